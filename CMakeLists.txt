@@ -1,0 +1,38 @@
+cmake_minimum_required(VERSION 3.25)
+project(pllf VERSION 0.1.0 DESCRIPTION "Train predictors for the decision they feed" LANGUAGES CXX)
+
+set(PLLF_COMPONENTS "all" CACHE STRING
+    "What to build: all, or any of core;linear;xgboost;torch;decisions;tuning;data;cli;experiments")
+option(PLLF_BUILD_TESTS "Build the tests (needs every component)" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+include(GNUInstallDirs)
+include(cmake/Components.cmake)
+include(cmake/Targets.cmake)
+
+if(PLLF_COMPONENTS STREQUAL "all" OR PLLF_BUILD_TESTS)
+  set(PLLF_COMPONENTS ${pllf_all_components})
+endif()
+pllf_with_dependencies(pllf_built ${PLLF_COMPONENTS})
+foreach(component IN LISTS pllf_built)
+  if(component MATCHES "^(xgboost|torch)$")
+    add_subdirectory(${component}_plugin)
+  else()
+    add_subdirectory(${component})
+  endif()
+endforeach()
+
+include(CMakePackageConfigHelpers)
+write_basic_package_version_file(pllfConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+install(FILES cmake/pllfConfig.cmake cmake/Components.cmake
+              ${PROJECT_BINARY_DIR}/pllfConfigVersion.cmake
+        DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/pllf)
+
+if(PLLF_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+  add_subdirectory(examples)
+endif()

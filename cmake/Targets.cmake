@@ -1,0 +1,38 @@
+# Settings that every target of this project shares.
+function(pllf_target target)
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  target_compile_options(${target} PRIVATE
+    -Wall -Wextra -Wshadow -Wno-missing-field-initializers -fno-math-errno)
+  file(RELATIVE_PATH to_libraries /${CMAKE_INSTALL_BINDIR} /${CMAKE_INSTALL_LIBDIR})
+  set(origin $<IF:$<PLATFORM_ID:Darwin>,@loader_path,$ORIGIN>)
+  set_target_properties(${target} PROPERTIES
+    CXX_EXTENSIONS OFF
+    CXX_SCAN_FOR_MODULES OFF
+    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib
+    INSTALL_RPATH "${CMAKE_INSTALL_RPATH};${origin};${origin}/${to_libraries}"
+    INSTALL_RPATH_USE_LINK_PATH ON)
+endfunction()
+
+# The library pllf::<name> of the current folder. Libraries are shared, because the command and
+# the Torch learner that it loads later must see one copy of the core.
+function(pllf_library name)
+  set(target pllf_${name})
+  add_library(${target} SHARED ${ARGN})
+  add_library(pllf::${name} ALIAS ${target})
+  pllf_target(${target})
+  set_target_properties(${target} PROPERTIES EXPORT_NAME ${name})
+  target_include_directories(${target} PUBLIC
+    $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+    $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+  list(TRANSFORM pllf_${name}_needs PREPEND pllf:: OUTPUT_VARIABLE needed)
+  target_link_libraries(${target} PUBLIC ${needed})
+  install(TARGETS ${target} EXPORT pllf-${name})
+  install(DIRECTORY include/ TYPE INCLUDE)
+  install(EXPORT pllf-${name} NAMESPACE pllf:: DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/pllf)
+endfunction()
+
+function(pllf_program target)
+  add_executable(${target} ${ARGN})
+  pllf_target(${target})
+endfunction()

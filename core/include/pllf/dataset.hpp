@@ -1,0 +1,56 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "pllf/features.hpp"
+#include "pllf/matrix.hpp"
+
+namespace pllf {
+
+/// Rows of history. Only the features and labels are needed; what is left empty is not used.
+///
+/// A wide table has one row per decision and one label column per item. A long table has one
+/// label column, and a decision is a run of rows. Either way a decision's items are adjacent.
+struct Dataset {
+  Features features = {};
+  Matrix<double> labels = {};  ///< [rows, targets]. NaN is a missing label.
+  /// For a long table, the first row of each decision, and then the number of rows.
+  std::vector<size_t> starts = {};
+  Matrix<double> known = {};         ///< [rows, any]: what is known when deciding, for the problem.
+  std::vector<double> weights = {};  ///< Per row: sample weights.
+  std::vector<double> scales = {};   ///< Per row: stretches a piecewise loss's breakpoints.
+  Matrix<double> under = {};         ///< Like the labels: multiplies the cost of falling short.
+  Matrix<double> over = {};          ///< Like the labels: multiplies the cost of overshooting.
+
+  size_t rows() const { return std::max(labels.rows(), features.rows()); }
+  size_t targets() const { return labels.cols(); }
+  bool grouped() const { return !starts.empty(); }
+  size_t decisions() const { return grouped() ? starts.size() - 1 : rows(); }
+  size_t first_row(size_t decision) const { return grouped() ? starts[decision] : decision; }
+  size_t row_count(size_t decision) const { return first_row(decision + 1) - first_row(decision); }
+
+  /// A decision's part of any matrix that has this table's rows.
+  template <class M>
+  auto part(M& matrix, size_t decision) const {
+    return matrix.row(first_row(decision), row_count(decision));
+  }
+
+  /// Whether all the labels of a decision are there.
+  bool complete(size_t decision) const;
+  /// The mean of its rows' sample weights.
+  double decision_weight(size_t decision) const;
+  /// The rows of these decisions, in order.
+  std::vector<size_t> rows_of(std::span<const size_t> decisions) const;
+  Dataset select(std::span<const size_t> decisions) const;
+  /// The same without the features.
+  Dataset select_labels(std::span<const size_t> decisions) const;
+
+  /// Throws `Error` for mismatched shapes, an infinite label, a negative weight and the like.
+  void validate() const;
+};
+
+/// first, first + 1, ..., last - 1
+std::vector<size_t> index_range(size_t first, size_t last);
+
+}  // namespace pllf

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <span>
+#include <stop_token>
+#include <string>
+
+#include "pllf/features.hpp"
+#include "pllf/objective.hpp"
+#include "pllf/parameters.hpp"
+
+namespace pllf {
+
+/// A fitted function from features to predictions. Safe to share among threads.
+class Model {
+ public:
+  virtual ~Model() = default;
+
+  /// [rows, targets]. A model that was fitted from starting predictions gives what to add to them.
+  virtual Matrix<double> predict(const Features& features) const = 0;
+
+  /// Writes one file, `stem` with an extension of the model's own, and returns its path.
+  virtual std::filesystem::path save(const std::filesystem::path& stem) const;
+};
+
+struct FitOptions {
+  std::uint64_t seed = 0;
+  /// Row-major predictions that the model adds to. Empty for none.
+  std::span<const double> start = {};
+  /// Ends the fit early, with the model as it stands.
+  std::stop_token stop = {};
+  /// Shown the model at each stage of rising capacity (less shrinkage, more rounds or epochs), the
+  /// last included. Returning false ends the fit with that model. The stages are the same for any
+  /// data, so one that did well on validation can be fitted again on all rows.
+  std::function<bool(const Model&)> checkpoint = {};
+};
+
+/// A way to fit models under any objective. `fit` is called from several threads at once, and its
+/// result depends on its arguments alone.
+class Learner {
+ public:
+  virtual ~Learner() = default;
+
+  virtual std::unique_ptr<Model> fit(const Features& features, const Objective& objective,
+                                     const FitOptions& options = {}) const = 0;
+
+  virtual std::string name() const { return "custom"; }
+  virtual Parameters parameters() const { return {}; }
+  /// Reads what one of its models saved.
+  virtual std::unique_ptr<Model> load(const std::filesystem::path& file) const;
+};
+
+}  // namespace pllf

@@ -1,0 +1,29 @@
+name: pllf
+channels: [conda-forge]
+dependencies:
+  # Build
+  - cxx-compiler
+  - gxx=15
+  - cmake=4.4
+  - ninja=1.13
+  - ccache=4
+  # Libraries
+  - libtorch=2.13.*=cpu*
+  - libxgboost=3.4.*=cpu*
+  - eigen=5.0
+  - highs=1.15
+  - tbb-devel=2023.1
+  - libhwy=1.4
+  - libarrow=25.0
+  - libparquet=25.0
+  - libutf8proc=2.11
+  - cli11=2.7
+  - nlohmann_json=3.12
+  - indicators=2.3
+  # Tests and checks
+  - gtest=1.17
+  - gmock=1.17
+  - clang-tools=22.1
+  - python=3.12
+  - ruff=0.16
+  - mypy=1.20
