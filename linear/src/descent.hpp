@@ -1,0 +1,43 @@
+#pragma once
+
+#include <stop_token>
+
+#include "design.hpp"
+#include "pllf/random.hpp"
+
+namespace pllf::linear {
+
+/// The mean loss plus a ridge penalty as a function of the weights, and two ways down it.
+class Descent {
+ public:
+  Descent(const Design& design, const Objective& objective, const Baseline& baseline);
+
+  /// The weights of least penalised squared error, which are the best place to start.
+  Weights least_squares(double penalty) const;
+
+  /// Sets the penalty, and takes the smoothing and the curvature from the fit of these weights.
+  void prepare(double penalty, const Weights& weights);
+  /// The second derivatives of the penalty.
+  const Weights& ridge() const { return ridge_; }
+
+  /// L-BFGS, with the curvature as its first guess at the Hessian.
+  void quasi_newton(Weights& weights, int iterations, const std::stop_token& stop);
+
+  /// One pass of preconditioned stochastic steps, whose running mean is kept in `average`.
+  void epoch(Weights& weights, Weights& average, const LinearOptions& options, Random& random);
+
+ private:
+  void predict(const Weights& weights, const Matrix<double>& basis);
+  double evaluate(const Weights& weights, Weights& gradient, const MiniBatch& batch = {},
+                  std::uint64_t seed = 0);
+
+  const Design& design_;
+  const Objective& objective_;
+  const Baseline& baseline_;
+  OutputObjective loss_;
+  Weights ridge_, hessian_;
+  Matrix<double> outputs_, scratch_;
+  double steps_ = 0;
+};
+
+}  // namespace pllf::linear
