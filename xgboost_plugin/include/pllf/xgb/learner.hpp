@@ -1,0 +1,33 @@
+#pragma once
+
+#include "pllf/learner.hpp"
+
+namespace pllf::xgb {
+
+struct BoostingOptions {
+  int rounds = 100;
+  /// XGBoost's own, such as `eta` and `max_depth`. `lambda` and `min_child_weight` count rows of
+  /// average curvature; `alpha` and `gamma` are in units of the labels' mean absolute deviation.
+  Parameters parameters = {};
+};
+
+/// Boosted trees, on one thread per fit. Its stages are rounds, and its models save as stock
+/// XGBoost JSON files.
+class BoostedLearner final : public Learner {
+ public:
+  /// Throws `Error` for a parameter that XGBoost does not know.
+  explicit BoostedLearner(BoostingOptions options = {});
+  /// The inverse of `parameters()`.
+  static BoostingOptions options_from(Parameters parameters);
+
+  std::unique_ptr<Model> fit(const Features& features, const pllf::Objective& objective,
+                             const FitOptions& options = {}) const override;
+  std::string name() const override { return "xgboost"; }
+  Parameters parameters() const override;
+  std::unique_ptr<Model> load(const std::filesystem::path& file) const override;
+
+ private:
+  BoostingOptions options_;
+};
+
+}  // namespace pllf::xgb

@@ -1,0 +1,205 @@
+#include "pllf/xgb/learner.hpp"
+
+#include <fstream>
+#include <mutex>
+#include <nlohmann/json.hpp>
+#include <utility>
+
+#include "interface.hpp"
+#include "pllf/random.hpp"
+#include "pllf/training.hpp"
+#include "round.hpp"
+
+namespace pllf::xgb {
+namespace {
+
+// The DMatrix copies of one set of features. A copy serves one fit at a time and keeps its
+// histogram index from one fit to the next.
+class MatrixPool {
+ public:
+  explicit MatrixPool(const Features& features) : values_(&features.values()) {}
+
+  std::shared_ptr<void> borrow() const {
+    std::unique_lock lock(mutex_);
+    DMatrix matrix;
+    if (!idle_.empty()) {
+      matrix = std::move(idle_.back());
+      idle_.pop_back();
+    }
+    lock.unlock();
+    if (!matrix) matrix = make_matrix(*values_);
+    return {matrix.release(), [this](void* handle) {
+              const std::scoped_lock returning(mutex_);
+              idle_.emplace_back(handle);
+            }};
+  }
+
+ private:
+  const Matrix<float>* values_;
+  mutable std::mutex mutex_;
+  mutable std::vector<DMatrix> idle_;
+};
+
+// prediction = constant + unit * margin. Training in such units keeps XGBoost's floats and fixed
+// thresholds clear of the labels' level and scale; saving folds them into the booster.
+class BoostedModel final : public Model {
+ public:
+  BoostedModel(Booster booster, std::vector<double> constant, std::vector<double> unit)
+      : booster_(std::move(booster)), constant_(std::move(constant)), unit_(std::move(unit)) {}
+
+  BoosterHandle booster() const { return booster_.get(); }
+  void finish() { growing_ = false; }
+
+  Matrix<double> predict(const Features& features) const override {
+    bst_ulong cols = 0;
+    check(XGBoosterGetNumFeature(booster(), &cols));
+    require(features.cols() == cols, "the model takes ", cols, " features, not ", features.cols());
+    Matrix<double> predictions(features.rows(), unit_.size());
+    if (predictions.empty()) return predictions;
+    const float* values = nullptr;
+    if (growing_) {  // The booster caches a DMatrix's predictions, and adds only its new trees.
+      values = margins(booster(), features.derived<MatrixPool>().borrow().get()).data();
+    } else {
+      const bst_ulong* shape = nullptr;
+      bst_ulong dimensions = 0;
+      check(XGBoosterPredictFromDense(
+          booster(), array_interface(features.values().data(), features.rows(), cols).c_str(),
+          R"({"type":1,"training":false,"iteration_begin":0,"iteration_end":0,)"
+          R"("strict_shape":true,"missing":NaN})",
+          nullptr, &shape, &dimensions, &values));
+    }
+    for (size_t row = 0, i = 0; row < predictions.rows(); ++row) {
+      for (size_t t = 0; t < unit_.size(); ++t, ++i) {
+        predictions[i] = constant_[t] + unit_[t] * values[i];
+      }
+    }
+    return predictions;
+  }
+
+  std::filesystem::path save(const std::filesystem::path& stem) const override {
+    // XGBoost's reader wants floats to stay floats, in text as short as theirs.
+    using Json = nlohmann::basic_json<std::map, std::vector, std::string, bool, std::int64_t,
+                                      std::uint64_t, float>;
+    bst_ulong length = 0;
+    const char* text = nullptr;
+    check(XGBoosterSaveModelToBuffer(booster(), R"({"format":"json"})", &length, &text));
+    auto json = Json::parse(text, text + length);
+
+    auto& base_score = json["learner"]["learner_model_param"]["base_score"];
+    const std::vector<float> margin = Json::parse(base_score.get<std::string>());
+    std::vector<float> constant(constant_.size());
+    for (size_t t = 0; t < constant.size(); ++t) {
+      constant[t] = static_cast<float>(constant_[t] + unit_[t] * margin.at(t));
+    }
+    base_score = "[" + to_text(constant) + "]";
+
+    auto& model = json["learner"]["gradient_booster"].at("model");
+    const auto scale = [&](Json& value, size_t t) { value = value.get<double>() * unit_[t]; };
+    for (size_t k = 0; k < model.at("trees").size(); ++k) {
+      auto& tree = model["trees"][k];
+      const size_t width = tree.contains("leaf_weights") ? unit_.size() : 1;
+      const size_t first = model["tree_info"][k];
+      for (const char* key : {"base_weights", "leaf_weights"}) {
+        if (!tree.contains(key)) continue;
+        for (size_t i = 0; i < tree[key].size(); ++i) scale(tree[key][i], first + i % width);
+      }
+      for (size_t i = 0; width == 1 && i < tree["left_children"].size(); ++i) {
+        if (tree["left_children"][i] == -1) scale(tree["split_conditions"][i], first);
+      }
+    }
+
+    const auto path = std::filesystem::path(stem) += ".xgboost.json";
+    std::ofstream file(path);
+    require((file << json << std::flush).good(), "cannot write ", path);
+    return path;
+  }
+
+ private:
+  Booster booster_;
+  std::vector<double> constant_, unit_;
+  bool growing_ = true;
+};
+
+}  // namespace
+
+BoostedLearner::BoostedLearner(BoostingOptions options) : options_(std::move(options)) {
+  require(options_.rounds > 0, "boosting needs at least one round");
+  // XGBoost only warns of a parameter that it does not know, so look for each in its configuration.
+  const auto probe = make_booster(nullptr, {{"num_feature", "1"}, {"nthread", "1"}});
+  const auto known = configuration(probe.get());
+  for (const auto& [name, value] : options_.parameters) {
+    for (const char* ours : {"objective", "base_score", "num_target", "booster", "seed"}) {
+      require(name != ours, "the boosted learner sets XGBoost's \"", name, "\" itself");
+    }
+    require(name != "tree_method" || value != "approx",
+            "tree_method=approx leaves state in the matrices that fits share; use hist");
+    require(known.find('"' + name + "\":") != std::string::npos, "XGBoost has no parameter \"",
+            name, '"');
+  }
+}
+
+BoostingOptions BoostedLearner::options_from(Parameters parameters) {
+  BoostingOptions options;
+  if (const auto rounds = parameters.extract("rounds")) {
+    require(from_text(rounds.mapped(), options.rounds), "the parameter rounds cannot be \"",
+            rounds.mapped(), '"');
+  }
+  options.parameters = std::move(parameters);
+  return options;
+}
+
+Parameters BoostedLearner::parameters() const {
+  Parameters all = options_.parameters;
+  all["rounds"] = to_text(options_.rounds);
+  return all;
+}
+
+std::unique_ptr<Model> BoostedLearner::fit(const Features& features,
+                                           const pllf::Objective& objective,
+                                           const FitOptions& options) const {
+  const Baseline baseline(features, objective, options);
+  require(features.cols() > 0, "boosted trees need at least one feature");
+  const size_t targets = baseline.unit.size();
+  Random random(options.seed);
+  Parameters parameters = options_.parameters;
+  parameters.insert({{"nthread", "1"},
+                     {"tree_method", "hist"},
+                     {"base_score", "0"},
+                     {"num_target", to_text(targets)},
+                     {"seed", to_text(random.bits() >> 33U)},
+                     {"seed_per_iteration", "true"}});
+  const auto matrix = features.derived<MatrixPool>().borrow();
+  auto model = std::make_unique<BoostedModel>(make_booster(matrix.get(), parameters),
+                                              baseline.constant, baseline.unit);
+  Matrix<double> predictions = baseline.predictions;
+  Round step;
+  for (int round = 1; round <= options_.rounds; ++round) {
+    step.differentiate(objective, predictions, random.bits());
+    step.boost(model->booster(), matrix.get(), round - 1, baseline.unit);
+    const bool shown = options.checkpoint && is_checkpoint(round, options_.rounds);
+    if ((shown && !options.checkpoint(*model)) || options.stop.stop_requested()) break;
+    const auto margin = margins(model->booster(), matrix.get(), true);
+    for (size_t t = 0; t < targets; ++t) {
+      for (size_t i = t; i < margin.size(); i += targets) {
+        predictions[i] = baseline.predictions[i] + baseline.unit[t] * margin[i];
+      }
+    }
+  }
+  model->finish();
+  return model;
+}
+
+std::unique_ptr<Model> BoostedLearner::load(const std::filesystem::path& file) const {
+  auto booster = make_booster(nullptr);
+  check(XGBoosterLoadModel(booster.get(), file.c_str()));
+  set_parameters(booster.get(), {{"nthread", "1"}});
+  const std::string count = nlohmann::json::parse(
+      configuration(booster.get()))["learner"]["learner_model_param"]["num_target"];
+  const size_t targets = std::stoul(count);
+  auto model = std::make_unique<BoostedModel>(std::move(booster), std::vector(targets, 0.0),
+                                              std::vector(targets, 1.0));
+  model->finish();
+  return model;
+}
+
+}  // namespace pllf::xgb
