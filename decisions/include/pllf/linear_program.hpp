@@ -1,0 +1,45 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "pllf/problem.hpp"
+
+namespace pllf {
+
+/// Any linear or mixed-integer program, solved by HiGHS. The sense and the costs of the variables
+/// that are not items come from the file; the objective's constant is dropped.
+class LinearProgram final : public Problem {
+ public:
+  struct Options {
+    std::filesystem::path file;      ///< `.lp` or `.mps`
+    std::vector<std::string> items;  ///< The variables whose coefficients are predicted.
+    /// By name, a row's right-hand side or the value that a variable is fixed at.
+    std::map<std::string, Setting> set = {};
+  };
+  /// Throws `Error` for a file that is no such program, or lacks a name.
+  explicit LinearProgram(const Options& options);
+  ~LinearProgram() override;
+
+  void minimise(const Instance& instance, std::span<const double> costs,
+                std::span<double> decision) const override;
+  double cost(const Instance& instance, std::span<const double> costs,
+              std::span<const double> decision) const override;
+  /// Refuses a program that is infeasible, or that some prediction would make unbounded.
+  void check(const Instance& instance) const override;
+  double sign() const override;
+  size_t extra_variables() const override;
+  bool expensive() const override { return true; }
+
+  /// The names of a decision's variables: the items, then the rest.
+  const std::vector<std::string>& variables() const;
+
+ private:
+  class Program;
+  std::unique_ptr<Program> program_;
+};
+
+}  // namespace pllf

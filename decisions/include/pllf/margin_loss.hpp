@@ -1,0 +1,74 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "pllf/loss.hpp"
+#include "pllf/objective.hpp"
+#include "pllf/problem.hpp"
+
+namespace pllf {
+
+/// For each decision, the differences d between solutions that could plausibly be its best.
+///
+/// They solve the problem at a pilot model's prediction plus other decisions' residuals, so they
+/// do not depend on the decision's own noise. The first entry of each d is positive, since unequal
+/// slopes would otherwise cancel out.
+class Rivals {
+ public:
+  struct Options {
+    int draws = 8;
+    double reach = 1.5;  ///< Multiplies the residuals.
+    std::uint64_t seed = 0;
+  };
+  Rivals(const Problem& problem, const Dataset& data, const Matrix<double>& pilot, Options options);
+
+  struct Entry {
+    std::uint32_t item;
+    float value;
+  };
+  struct Direction {
+    std::uint32_t first, count;  ///< Its entries.
+    float weight;                ///< How often it was drawn.
+    float length;                ///< The sum of its entries' sizes.
+  };
+  struct OfDecision {
+    std::vector<Direction> directions;
+    std::vector<Entry> entries;
+    std::span<const Entry> of(const Direction& d) const { return {&entries[d.first], d.count}; }
+  };
+
+  const OfDecision& operator[](size_t decision) const { return rivals_[decision]; }
+  size_t size() const { return rivals_.size(); }
+  double sign() const { return sign_; }
+  /// The root mean square of the pilot's errors in the margins: the scale for breakpoints.
+  double spread() const { return spread_; }
+  /// The same over the root mean square of its errors in the items.
+  double relative_spread() const { return relative_spread_; }
+
+ private:
+  std::vector<OfDecision> rivals_;
+  double sign_;
+  double spread_ = 1, relative_spread_ = 1;
+};
+
+/// A piecewise linear loss of the errors in the cost margins between rival decisions,
+/// sum_j L(d_j . (c - p)), plus `item_weight` times the loss of the items' own errors. It calls no
+/// solver. The rivals must outlive it.
+class MarginLoss final : public Objective {
+ public:
+  MarginLoss(const Dataset& data, const Rivals& rivals, Loss loss, double item_weight = 0.03);
+  MarginLoss(const Dataset&, Rivals&&, Loss, double = 0) = delete;
+
+  std::vector<double> constant(std::span<const double> start = {},
+                               const AllReduce& reduce = {}) const override;
+
+ private:
+  double compute(const Request& request) const override;
+
+  const Rivals* rivals_;
+  Loss loss_;
+  double item_weight_;
+};
+
+}  // namespace pllf

@@ -1,0 +1,148 @@
+// Pisinger's expanding core (1997). With the items in order of value per weight, the greedy
+// filling is nearly right, so changes to it are tried from its last item outwards. Only fillings
+// that no lighter one beats, and whose fractional bound is above the best so far, are kept.
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+
+#include "pllf/problems.hpp"
+
+namespace pllf {
+namespace {
+
+struct Item {
+  double ratio, value, weight;
+  size_t index;
+};
+
+class CoreSearch {
+ public:
+  std::vector<Item> items;  // Each has a positive value and weight.
+
+  void solve(double capacity, std::span<double> decision) {
+    std::ranges::sort(items, [](const Item& a, const Item& b) {
+      return a.ratio > b.ratio || (a.ratio == b.ratio && a.index < b.index);
+    });
+    capacity_ = capacity;
+    best_ = {};
+    for (next_ = 0; next_ < items.size() && best_.weight + items[next_].weight <= capacity;
+         ++next_) {
+      best_.weight += items[next_].weight;
+      best_.value += items[next_].value;
+      decision[items[next_].index] = 1;
+    }
+    kept_ = next_;
+    fillings_.assign(1, best_);
+    changes_.resize(1);
+    while (!fillings_.empty() && (next_ < items.size() || kept_ > 0)) {
+      if (next_ < items.size()) try_changing(items[next_++], 1);
+      if (kept_ > 0) try_changing(items[--kept_], -1);
+    }
+    for (auto change = best_.last_change; change != 0; change = changes_[change].before) {
+      decision[changes_[change].item] = 1 - decision[changes_[change].item];
+    }
+  }
+
+ private:
+  struct Filling {
+    double weight = 0, value = 0;
+    size_t last_change = 0;
+  };
+  struct Change {
+    std::uint32_t item, before;
+  };
+  static constexpr size_t kMostChanges = 20'000'000;
+
+  bool promising(const Filling& filling) const {
+    const double room = capacity_ - filling.weight;
+    if (room < 0 && kept_ == 0) return false;
+    const double ratio = room < 0               ? items[kept_ - 1].ratio
+                         : next_ < items.size() ? items[next_].ratio
+                                                : 0;
+    return filling.value + room * ratio > best_.value * (1 + 1e-11);
+  }
+
+  // Merges the fillings with their copies that add (+1) or drop (-1) the item, by weight.
+  void try_changing(const Item& item, double direction) {
+    merged_.clear();
+    double most = -1;
+    for (size_t same = 0, other = 0; same < fillings_.size() || other < fillings_.size();) {
+      const bool changed =
+          same == fillings_.size() ||
+          (other < fillings_.size() &&
+           fillings_[other].weight + direction * item.weight < fillings_[same].weight);
+      Filling filling = fillings_[changed ? other++ : same++];
+      if (changed) {
+        filling.weight += direction * item.weight;
+        filling.value += direction * item.value;
+      }
+      if (filling.value <= most) continue;
+      most = filling.value;
+      const bool record = filling.weight <= capacity_ && filling.value > best_.value;
+      if (!record && !promising(filling)) continue;
+      if (changed) {
+        changes_.push_back({static_cast<std::uint32_t>(item.index),
+                            static_cast<std::uint32_t>(filling.last_change)});
+        filling.last_change = changes_.size() - 1;
+      }
+      if (record) best_ = filling;
+      if (!merged_.empty() && merged_.back().weight == filling.weight) merged_.pop_back();
+      if (promising(filling)) merged_.push_back(filling);
+    }
+    fillings_.swap(merged_);
+    require(changes_.size() < kMostChanges, "the knapsack has over ", kMostChanges,
+            " near-best fillings; round the weights to fewer digits");
+  }
+
+  double capacity_ = 0;
+  size_t kept_ = 0;  // Items before this are in every filling.
+  size_t next_ = 0;  // Items from this on are in none.
+  Filling best_;
+  std::vector<Filling> fillings_, merged_;
+  std::vector<Change> changes_;
+};
+
+}  // namespace
+
+// With room for rounding, so that weights of 0.1 and 0.2 fit in 0.3.
+double Knapsack::capacity(const Instance& instance) const {
+  return options_.capacity(instance) * (1 + 1e-12);
+}
+
+void Knapsack::minimise(const Instance& instance, std::span<const double> costs,
+                        std::span<double> decision) const {
+  thread_local CoreSearch search;
+  search.items.clear();
+  const double room = capacity(instance);
+  for (size_t i = 0; i < costs.size(); ++i) {
+    const double weight = options_.weights(instance, i);
+    decision[i] = costs[i] < 0 && weight == 0 ? 1 : 0;
+    if (costs[i] < 0 && weight > 0 && weight <= room) {
+      search.items.push_back({-costs[i] / weight, -costs[i], weight, i});
+    }
+  }
+  search.solve(room, decision);
+}
+
+void Knapsack::check(const Instance& instance) const {
+  const double room = options_.capacity(instance);
+  require(room >= 0 && std::isfinite(room), "the capacity must be 0 or more, but it is ", room);
+  for (size_t i = 0; i < instance.items; ++i) {
+    const double weight = options_.weights(instance, i);
+    require(weight >= 0 && std::isfinite(weight), "a weight must be 0 or more, but one is ",
+            weight);
+  }
+}
+
+Matrix<double> Knapsack::blind_directions(const Instance& instance) const {
+  std::vector<size_t> heavy;
+  for (size_t i = 0; i < instance.items; ++i) {
+    if (options_.weights(instance, i) > capacity(instance)) heavy.push_back(i);
+  }
+  Matrix<double> directions(heavy.size(), instance.items);
+  for (size_t k = 0; k < heavy.size(); ++k) directions(k, heavy[k]) = 1;
+  return directions;
+}
+
+}  // namespace pllf

@@ -1,0 +1,227 @@
+#include "pllf/linear_program.hpp"
+
+#include <Highs.h>
+
+#include <algorithm>
+#include <cmath>
+#include <mutex>
+#include <numeric>
+#include <unordered_map>
+
+namespace pllf {
+namespace {
+
+std::unique_ptr<Highs> quiet_highs() {
+  auto highs = std::make_unique<Highs>();
+  highs->setOptionValue("output_flag", false);
+  highs->setOptionValue("threads", 1);
+  highs->setOptionValue("mip_rel_gap", 0.0);
+  highs->setOptionValue("mip_abs_gap", 0.0);
+  highs->setOptionValue("dual_feasibility_tolerance", 1e-9);
+  return highs;
+}
+
+HighsLp read_program(const std::filesystem::path& file) {
+  require(std::filesystem::is_regular_file(file), "there is no file ", file);
+  const auto highs = quiet_highs();
+  const bool read = highs->readModel(file.string()) != HighsStatus::kError;
+  require(read && highs->getNumCol() > 0, file, " is not a linear program in .lp or .mps format");
+  require(highs->getHessianNumNz() == 0, file, " has a quadratic objective; it must be linear");
+  return highs->getLp();
+}
+
+std::unordered_map<std::string, HighsInt> positions(const std::vector<std::string>& names) {
+  std::unordered_map<std::string, HighsInt> result;
+  for (size_t i = 0; i < names.size(); ++i) result.emplace(names[i], static_cast<HighsInt>(i));
+  return result;
+}
+
+// A right-hand side or a fixed value that is set for each decision.
+struct Bound {
+  bool row;
+  HighsInt index;
+  bool lower, upper;  // Which sides it sets.
+  Setting value;
+};
+
+}  // namespace
+
+class LinearProgram::Program {
+ public:
+  explicit Program(const Options& options)
+      : items(options.items.size()),
+        lp_(read_program(options.file)),
+        name_(options.file.filename().string()) {
+    sign = lp_.sense_ == ObjSense::kMaximize ? -1 : 1;
+    lp_.sense_ = ObjSense::kMinimize;
+    lp_.offset_ = 0;
+    auto unbound = positions(lp_.col_names_);
+    for (const auto& [name, value] : options.set) bind_bound(name, value, unbound);
+    for (const auto& item : options.items) {
+      const auto found = unbound.extract(item);
+      require(!found.empty(), name_, " has no variable \"", item, "\" for that item");
+      columns_.push_back(found.mapped());
+    }
+    for (HighsInt j = 0; j < lp_.num_col_; ++j) {
+      if (!unbound.contains(lp_.col_names_[j])) continue;
+      columns_.push_back(j);
+      known_costs.push_back(sign * lp_.col_cost_[j]);
+    }
+    for (const HighsInt j : columns_) variables.push_back(lp_.col_names_[j]);
+    std::ranges::fill(lp_.col_cost_, 0);
+  }
+
+  // Solves for these costs of the items, beside the known ones.
+  HighsModelStatus solve(const Instance& instance, std::span<const double> costs,
+                         std::span<double> decision, bool with_known = true) {
+    auto highs = borrow();
+    // HiGHS's tolerances are absolute, so the costs are brought to a size of about 1.
+    double size = 0;
+    for (const double c : costs) size = std::max(size, std::abs(c));
+    for (const double c : known_costs) size = std::max(size, with_known ? 1e-6 * std::abs(c) : 0);
+    if (size == 0) size = 1;
+    std::vector<double> all(columns_.size());
+    for (size_t k = 0; k < (with_known ? all.size() : items); ++k) {
+      all[columns_[k]] = (k < items ? costs[k] : known_costs[k - items]) / size;
+    }
+    highs->changeColsCost(0, lp_.num_col_ - 1, all.data());
+    for (const Bound& bound : bounds_) {
+      const double value = bound.value(instance);
+      require(std::isfinite(value), "a value set in ", name_, " is ", value);
+      if (bound.row) {
+        highs->changeRowBounds(bound.index, bound.lower ? value : -kHighsInf,
+                               bound.upper ? value : kHighsInf);
+      } else {
+        highs->changeColBounds(bound.index, value, value);
+      }
+    }
+    // Every solve starts from the same basis, or the winner of a tie would depend on the last one.
+    highs->clearSolver();
+    if (start_.valid) highs->setBasis(start_);
+    highs->run();
+    const auto status = highs->getModelStatus();
+    for (size_t k = 0; status == HighsModelStatus::kOptimal && k < decision.size(); ++k) {
+      const double value = highs->getSolution().col_value[columns_[k]];
+      const bool whole = lp_.isMip() && lp_.integrality_[columns_[k]] == HighsVarType::kInteger;
+      decision[k] = (whole ? std::round(value) : value) + 0.0;  // Never -0.
+    }
+    const std::scoped_lock lock(mutex_);
+    idle_.push_back(std::move(highs));
+    return status;
+  }
+
+  void require_optimal(HighsModelStatus status) const {
+    if (status == HighsModelStatus::kOptimal) return;
+    require(status != HighsModelStatus::kInfeasible, name_, " is infeasible");
+    require(!unbounded(status), name_, " is unbounded");
+    fail("HiGHS could not solve ", name_, ": ", quiet_highs()->modelStatusToString(status));
+  }
+
+  void check(const Instance& instance) {
+    require(instance.items == items, name_, " was given ", items, " items, but there are ",
+            instance.items);
+    const bool varies = std::ranges::any_of(bounds_, [](auto& b) { return !b.value.constant(); });
+    std::vector<double> costs(items);
+    if (varies) require_optimal(solve(instance, costs, {}, false));
+    // Right-hand sides have no bearing on the directions in which a feasible program is unbounded.
+    const std::scoped_lock lock(checking_);
+    if (checked_) return;
+    require_optimal(solve(instance, costs, {}, false));
+    require_optimal(solve(instance, costs, {}));
+    for (size_t k = 0; k < items; ++k) {
+      for (const double direction : {-1.0, 1.0}) {
+        if (std::isfinite((direction < 0 ? lp_.col_upper_ : lp_.col_lower_)[columns_[k]])) continue;
+        costs[k] = direction;
+        require(!unbounded(solve(instance, costs, {}, false)), name_,
+                " is unbounded: nothing limits \"", variables[k], "\" from ",
+                direction < 0 ? "above" : "below",
+                ", so some prediction has no best decision; give it a bound");
+      }
+      costs[k] = 0;
+    }
+    checked_ = true;
+  }
+
+  size_t items;
+  double sign;
+  std::vector<double> known_costs;
+  std::vector<std::string> variables;
+
+ private:
+  static bool unbounded(HighsModelStatus status) {
+    return status == HighsModelStatus::kUnbounded ||
+           status == HighsModelStatus::kUnboundedOrInfeasible;
+  }
+
+  void bind_bound(const std::string& name, Setting value,
+                  const std::unordered_map<std::string, HighsInt>& columns) {
+    const auto rows = positions(lp_.row_names_);
+    require(rows.contains(name) != columns.contains(name), name_, " has ",
+            rows.contains(name) ? "both a row and a" : "no row or", " variable \"", name, '"');
+    if (columns.contains(name)) {
+      bounds_.push_back({false, columns.at(name), true, true, value});
+      return;
+    }
+    const HighsInt i = rows.at(name);
+    const bool lower = std::isfinite(lp_.row_lower_[i]);
+    const bool upper = std::isfinite(lp_.row_upper_[i]);
+    require(lower != upper || lp_.row_lower_[i] == lp_.row_upper_[i], "the row \"", name, "\" of ",
+            name_, " has no single right-hand side to set");
+    bounds_.push_back({true, i, lower, upper, value});
+  }
+
+  std::unique_ptr<Highs> borrow() {
+    const std::scoped_lock lock(mutex_);
+    if (!idle_.empty()) {
+      auto highs = std::move(idle_.back());
+      idle_.pop_back();
+      return highs;
+    }
+    auto highs = quiet_highs();
+    highs->passModel(lp_);
+    if (!lp_.isMip()) {
+      // HiGHS keeps the scaling of its first solve, so that one is the same in every copy.
+      highs->setOptionValue("presolve", "off");
+      highs->run();
+      if (!started_) start_ = highs->getBasis();
+    }
+    started_ = true;
+    return highs;
+  }
+
+  HighsLp lp_;
+  std::string name_;
+  std::vector<HighsInt> columns_;  // Of the decision's variables.
+  std::vector<Bound> bounds_;
+  HighsBasis start_;
+  bool started_ = false;
+  bool checked_ = false;
+  std::mutex mutex_, checking_;
+  std::vector<std::unique_ptr<Highs>> idle_;
+};
+
+LinearProgram::LinearProgram(const Options& options)
+    : program_(std::make_unique<Program>(options)) {}
+LinearProgram::~LinearProgram() = default;
+
+void LinearProgram::minimise(const Instance& instance, std::span<const double> costs,
+                             std::span<double> decision) const {
+  // HiGHS would call a NaN cost optimal.
+  require(std::ranges::all_of(costs, [](double c) { return std::isfinite(c); }),
+          "a linear program's costs must be finite");
+  program_->require_optimal(program_->solve(instance, costs, decision));
+}
+
+double LinearProgram::cost(const Instance& instance, std::span<const double> costs,
+                           std::span<const double> decision) const {
+  const auto& known = program_->known_costs;
+  return std::inner_product(known.begin(), known.end(), decision.last(known.size()).begin(),
+                            Problem::cost(instance, costs, decision));
+}
+
+void LinearProgram::check(const Instance& instance) const { program_->check(instance); }
+double LinearProgram::sign() const { return program_->sign; }
+size_t LinearProgram::extra_variables() const { return program_->known_costs.size(); }
+const std::vector<std::string>& LinearProgram::variables() const { return program_->variables; }
+
+}  // namespace pllf
