@@ -102,13 +102,15 @@ double evaluate_run(const Table<T>& table, const Run<T> run) {
       const auto kink = hn::Mul(half, hn::Sub(right, left));
       const auto typical = hn::Mul(scale, hn::Set(d, run.smoothing));
       if (run.hessian) {
-        // A lopsided loss overshoots on its gentle side unless its parabolas are narrow.
-        const auto lesser = hn::Min(right, hn::Neg(left));
-        auto balance = hn::Div(lesser, hn::Max(right, hn::Neg(left)));
-        balance = hn::Mul(balance, balance);
-        const auto floor = hn::Set(d, static_cast<T>(0.1));
-        const auto width =
-            hn::IfThenElse(hn::Gt(lesser, zero), hn::Max(floor, hn::Mul(balance, balance)), floor);
+        // Only the absolute error's parabolas can be wide. Any other loss would overshoot on its
+        // gentle side, or across its next breakpoint.
+        auto width = hn::Set(d, static_cast<T>(0.1));
+        if (table.pieces.size() == 1) {
+          const auto lesser = hn::Min(right, hn::Neg(left));
+          auto balance = hn::Div(lesser, hn::Max(right, hn::Neg(left)));
+          balance = hn::IfThenElseZero(hn::Gt(lesser, zero), hn::Mul(balance, balance));
+          width = hn::Max(width, hn::Mul(balance, balance));
+        }
         const auto rise = hn::Max(kink, hn::Abs(hn::NegMulAdd(half, hn::Add(left, right), slope)));
         const auto z = hn::Div(r, typical);
         const auto reach = hn::Mul(typical, hn::Sqrt(hn::MulAdd(z, z, hn::Mul(width, width))));

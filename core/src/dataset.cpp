@@ -44,6 +44,12 @@ double Dataset::decision_weight(size_t decision) const {
   return std::accumulate(own.begin(), own.end(), 0.0) / static_cast<double>(own.size());
 }
 
+std::vector<double> Dataset::decision_weights() const {
+  std::vector<double> each(decisions());
+  for (size_t i = 0; i < each.size(); ++i) each[i] = decision_weight(i);
+  return each;
+}
+
 std::vector<size_t> Dataset::rows_of(std::span<const size_t> chosen) const {
   std::vector<size_t> result;
   result.reserve(chosen.size());

@@ -41,8 +41,7 @@ Baseline::Baseline(const Features& features, const Objective& objective,
 }
 
 bool is_checkpoint(int step, int steps) {
-  const auto n = static_cast<unsigned>(step);
-  return step == steps || std::has_single_bit(n) || (n % 6 == 0 && std::has_single_bit(n / 6));
+  return step == steps || std::has_single_bit(static_cast<unsigned>(step));
 }
 
 std::vector<MiniBatch> shuffled_batches(const Dataset& data, size_t size, std::uint64_t seed) {

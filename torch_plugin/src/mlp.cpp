@@ -67,7 +67,11 @@ class NetworkModel final : public Model {
   Scaling scaling_;
 };
 
-void keep_label_units(Baseline& baseline, std::span<const double> start) {
+void resize_targets(Baseline& baseline, double size, std::span<const double> start) {
+  if (size > 0) {
+    for (double& unit : baseline.unit) unit /= size;
+    return;
+  }
   std::ranges::fill(baseline.constant, 0);
   std::ranges::fill(baseline.unit, 1);
   std::ranges::fill(baseline.predictions, 0);
@@ -91,15 +95,15 @@ MlpLearner::MlpLearner(MlpOptions options) : MlpLearner(nullptr, std::move(optio
 
 MlpLearner::MlpLearner(ModuleFactory make_module, MlpOptions options)
     : options_(std::move(options)), make_module_(std::move(make_module)) {
-  require(options_.epochs > 0 && options_.rate > 0 && options_.weight_decay >= 0 &&
+  require(options_.epochs > 0 && options_.rate > 0 && options_.weight_decay >= 0 && options_.target_size >= 0 &&
               std::ranges::count(options_.hidden, 0) == 0,
-          "a network's epochs, rate and widths must be positive, and its weight decay 0 or more");
+          "a network's epochs, rate and widths must be positive, and its weight decay and target size 0 or more");
 }
 
 std::unique_ptr<Model> MlpLearner::fit(const Features& features, const Objective& objective,
                                        const FitOptions& options) const {
   Baseline baseline(features, objective, options);
-  if (!options_.scale_targets) keep_label_units(baseline, options.start);
+  resize_targets(baseline, options_.target_size, options.start);
   const auto& inputs = features.derived<TrainingInputs>();
   const size_t targets = baseline.unit.size();
   Random random(options.seed);

@@ -40,6 +40,7 @@ struct Dataset {
   bool complete(size_t decision) const;
   /// The mean of its rows' sample weights.
   double decision_weight(size_t decision) const;
+  std::vector<double> decision_weights() const;
   /// The rows of these decisions, in order.
   std::vector<size_t> rows_of(std::span<const size_t> decisions) const;
   Dataset select(std::span<const size_t> decisions) const;

@@ -47,6 +47,9 @@ class Learner {
   virtual std::unique_ptr<Model> fit(const Features& features, const Objective& objective,
                                      const FitOptions& options = {}) const = 0;
 
+  /// Whether its models split on thresholds, as trees do, and so need no indicator per number.
+  virtual bool splits() const { return false; }
+
   virtual std::string name() const { return "custom"; }
   virtual Parameters parameters() const { return {}; }
   /// Reads what one of its models saved.

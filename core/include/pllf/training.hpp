@@ -19,8 +19,7 @@ struct Baseline {
   std::vector<double> unit;      ///< Per target: the mean absolute residual of those, above 0.
 };
 
-/// Whether `step` of `steps`, counted from 1, is a checkpoint: 1, 2, 4, 6, 8, 12, 16, ..., the
-/// last.
+/// Whether `step` of `steps`, counted from 1, is a checkpoint: 1, 2, 4, 8, ..., and the last.
 bool is_checkpoint(int step, int steps);
 
 /// Some decisions and their rows. Both are empty for the whole dataset.

@@ -12,16 +12,16 @@ class AnyModule;
 
 namespace pllf::nn {
 
-/// The defaults are the network of Hong and others (2025).
+/// The default layers and training are those of Hong and others (2025).
 struct MlpOptions {
   std::vector<size_t> hidden = {64};  ///< The widths of the ReLU layers.
   int epochs = 200;
   size_t batch = 0;  ///< Decisions per step; 0 for all of them.
   double rate = 0.01;
   double weight_decay = 0;
-  /// Whether the network learns labels less their best constant, over their typical size. Without
-  /// this the result depends on the labels' units.
-  bool scale_targets = true;
+  /// The network learns the labels less their best constant, scaled to this mean size. Larger
+  /// targets are fitted more slowly. 0 leaves them as they are, so that their units matter.
+  double target_size = 1;
 
   void fields(auto visit) {
     visit("hidden", hidden);
@@ -29,7 +29,7 @@ struct MlpOptions {
     visit("batch", batch);
     visit("rate", rate);
     visit("weight_decay", weight_decay);
-    visit("scale_targets", scale_targets);
+    visit("target_size", target_size);
   }
 };
 

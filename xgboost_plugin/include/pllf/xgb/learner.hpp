@@ -22,6 +22,7 @@ class BoostedLearner final : public Learner {
 
   std::unique_ptr<Model> fit(const Features& features, const pllf::Objective& objective,
                              const FitOptions& options = {}) const override;
+  bool splits() const override { return true; }
   std::string name() const override { return "xgboost"; }
   Parameters parameters() const override;
   std::unique_ptr<Model> load(const std::filesystem::path& file) const override;

@@ -1,0 +1,15 @@
+find_package(CLI11 2.3 REQUIRED)
+find_package(indicators REQUIRED)
+
+add_library(pllf_progress STATIC progress.cpp)
+pllf_target(pllf_progress)
+target_include_directories(pllf_progress PUBLIC .)
+target_link_libraries(pllf_progress PUBLIC pllf::tuning PRIVATE indicators::indicators)
+
+pllf_program(pllf main.cpp apply.cpp summary.cpp tune.cpp)
+target_compile_definitions(pllf PRIVATE PLLF_VERSION="${PROJECT_VERSION}")
+target_link_libraries(pllf PRIVATE pllf::data pllf_progress CLI11::CLI11)
+if(TARGET pllf_torch)
+  add_dependencies(pllf pllf_torch)
+endif()
+install(TARGETS pllf)

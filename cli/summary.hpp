@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+
+#include "pllf/paper.hpp"
+#include "pllf/schema.hpp"
+#include "pllf/tune.hpp"
+
+/// Results in plain words.
+namespace pllf::cli {
+
+/// To four significant digits, or to the unit if it is larger than that.
+std::string figure(double value);
+/// What a paired gain over a baseline's regret amounts to, with its interval.
+std::string verdict(const Comparison& comparison);
+
+std::string summarise_table(const Schema& schema, const Dataset& data);
+std::string summarise_models(const Predictor& predictor);
+std::string summarise(const PaperResult& result);
+std::string summarise(const TuneSummary& summary);
+std::string list_candidates(const TuneSummary& summary);
+
+}  // namespace pllf::cli

@@ -1,0 +1,14 @@
+find_package(Arrow REQUIRED)
+find_package(Parquet REQUIRED)
+find_package(utf8proc REQUIRED)
+find_package(nlohmann_json 3.11 REQUIRED)
+
+pllf_library(data
+  src/cells.cpp src/coding.cpp src/csv_output.cpp src/dates.cpp src/files.cpp src/learners.cpp
+  src/model_folder.cpp src/names.cpp src/numbers.cpp src/posed_problem.cpp src/problem_builder.cpp
+  src/recipe_file.cpp src/schema.cpp src/table.cpp)
+target_link_libraries(pllf_data
+  PUBLIC nlohmann_json::nlohmann_json
+  PRIVATE Arrow::arrow_shared Parquet::parquet_shared utf8proc::utf8proc ${CMAKE_DL_LIBS})
+target_compile_definitions(pllf_data PRIVATE
+  PLLF_TORCH_LIBRARY="${CMAKE_SHARED_LIBRARY_PREFIX}pllf_torch${CMAKE_SHARED_LIBRARY_SUFFIX}")

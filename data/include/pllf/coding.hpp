@@ -1,0 +1,33 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "pllf/cells.hpp"
+#include "pllf/matrix.hpp"
+
+namespace pllf {
+
+/// How one column of a table becomes features.
+struct FeatureCoding {
+  static constexpr size_t kMostCategories = 2'000;
+
+  static FeatureCoding fit(const Table& table, size_t column, ColumnKind kind);
+
+  /// What each feature is, such as `rain`, `period=am` or `date:month`.
+  std::vector<std::string> feature_names() const;
+  /// Writes the features of the table's `rows` into `features`, from column `first` on.
+  void write(const Table& table, std::span<const size_t> rows, Matrix<float>& features, size_t first) const;
+
+  std::string column;
+  ColumnKind kind = ColumnKind::number;
+  std::vector<std::string> levels;  ///< Of a category, folded and sorted. Others get no indicator.
+  std::string date_format;
+  bool has_hours = false;
+};
+
+/// Whether a column only numbers or names the rows, and so says nothing about a new one.
+bool is_identifier(const Table& table, size_t column, ColumnKind kind);
+
+}  // namespace pllf

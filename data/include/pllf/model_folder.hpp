@@ -1,0 +1,31 @@
+#pragma once
+
+#include <filesystem>
+
+#include "pllf/predictor.hpp"
+#include "pllf/recipe_file.hpp"
+
+/// A self-contained model on disk. docs/command.md lists its files.
+namespace pllf {
+
+inline constexpr int kModelFormat = 1;
+
+struct SavedModel {
+  Schema schema;
+  ProblemSpec problem;
+  Predictor predictor;
+};
+
+/// What a model folder holds besides the model.
+struct ModelExtras {
+  nlohmann::json fit;           ///< The recipe.
+  std::vector<Loss> losses;     ///< The tuned loss, if there is one.
+  bool losses_on_logs = false;
+};
+
+/// Throws `Error` unless the folder is absent, empty, or holds only an earlier model.
+void require_replaceable(const std::filesystem::path& folder);
+void save_model(const SavedModel& model, const ModelExtras& extras, const std::filesystem::path& folder);
+SavedModel load_model(const std::filesystem::path& folder);
+
+}  // namespace pllf

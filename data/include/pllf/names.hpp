@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+/// Names of columns, categories, items and nodes, which match whatever their case and spacing.
+namespace pllf {
+
+std::string_view trim(std::string_view text);
+
+/// The form that names are compared in: Unicode's NFKC case folding, with single spaces.
+std::string fold(std::string_view name);
+
+/// Whether a name is the pattern, or matches it as a shell glob.
+bool matches(std::string_view pattern, std::string_view name);
+
+/// The position of the name among these, preferring one that is spelled exactly so.
+std::optional<size_t> find_name(std::span<const std::string> names, std::string_view name);
+
+/// Orders numbers, and digits within names, by their value: h2 comes before h10.
+bool natural_less(const std::string& a, const std::string& b);
+
+/// `; did you mean "x"?` if one of the names is close, and otherwise a list of the first few.
+std::string suggest(std::span<const std::string> names, std::string_view name);
+
+}  // namespace pllf

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <array>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "pllf/csv_output.hpp"
+#include "pllf/problem.hpp"
+#include "pllf/regret.hpp"
+#include "pllf/schema.hpp"
+
+namespace pllf {
+
+/// A decision problem in the user's words: `problem` and the command's other options for it, by
+/// name. Where a number or a node is expected, a column's name gives each decision its own.
+struct ProblemSpec {
+  /// The options that name files, which a model folder keeps copies of.
+  static constexpr std::array kFileOptions{"graph", "covariance", "lp"};
+
+  /// These options with those of `changes` in their place. Another problem starts afresh.
+  ProblemSpec changed(const ProblemSpec& changes) const;
+  /// The values that may name columns.
+  std::vector<std::string> possible_columns() const;
+
+  std::map<std::string, std::string> options;
+  std::map<std::string, std::string> set;  ///< For an LP: by row or variable, a number or a column.
+};
+
+/// A problem, bound to a table's items and columns and checked against each of its decisions.
+class PosedProblem {
+ public:
+  /// Fills in `rows.data.known`. The arguments must outlive this.
+  PosedProblem(const ProblemSpec& spec, const Schema& schema, const Table& table, Rows& rows);
+
+  const Problem& problem() const { return *problem_; }
+  /// The decisions in the user's terms.
+  OutputTable describe(const Decisions& decisions) const;
+
+ private:
+  std::string item_name(size_t decision, size_t item) const;
+
+  std::string kind_;
+  const Schema* schema_;
+  const Table* table_;
+  const Rows* rows_;
+  std::unique_ptr<Problem> problem_;
+};
+
+}  // namespace pllf

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <filesystem>
+#include <nlohmann/json.hpp>
+#include <span>
+#include <string>
+
+#include "pllf/posed_problem.hpp"
+#include "pllf/recipe.hpp"
+
+namespace pllf {
+
+/// What `recipe.json` holds: how to read a table, the problem, and how to fit.
+struct RecipeFile {
+  /// From the file, or from the model folder that holds it.
+  static RecipeFile read(const std::filesystem::path& path);
+  static nlohmann::json to_json(const Recipe& recipe);
+
+  /// A learner's parameter may be an object with a value per feature name, such as
+  /// `"monotone_constraints": {"price": -1}`. Features that it leaves out get 0.
+  Recipe recipe(std::span<const std::string> feature_names) const;
+
+  Layout layout;
+  ProblemSpec problem;
+  nlohmann::json fit;  ///< As written, so that a refit's folder keeps the user's edits.
+};
+
+/// Reads one loss, or a list with one for each target.
+std::vector<Loss> read_losses(const std::filesystem::path& file);
+
+}  // namespace pllf

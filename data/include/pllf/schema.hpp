@@ -1,0 +1,65 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "pllf/coding.hpp"
+#include "pllf/dataset.hpp"
+
+namespace pllf {
+
+/// The roles of a table's columns, as the user gives them. An empty one is not used.
+struct Layout {
+  std::vector<std::string> targets;           ///< Globs.
+  std::vector<std::string> ignore = {};       ///< Globs.
+  std::vector<std::string> categorical = {};  ///< Globs: categories, even if they look like numbers.
+  std::string group = {}, item = {};
+  std::string time = {};
+  std::string sample_weight = {}, residual_scale = {};
+  std::string under_weight = {}, over_weight = {};  ///< Globs of one column, or of one per target.
+
+  /// What the header of a table with these roles holds.
+  std::vector<std::string> named_columns() const;
+};
+
+/// A table's rows arranged as decisions.
+struct Rows {
+  Dataset data;
+  std::vector<size_t> source;  ///< Per row of the data, its row of the table.
+  std::vector<double> times;   ///< Per decision, if they are ordered by time.
+
+  /// A column of the table, or a matrix with its rows, in the data's order.
+  std::vector<double> arranged(const std::vector<double>& column) const;
+  Matrix<double> in_table_order(const Matrix<double>& values) const;
+};
+
+/// How tables become datasets, as learned from the training table.
+struct Schema {
+  static constexpr size_t kMostFeatures = 5'000;
+  static constexpr size_t kMostItems = 10'000;
+
+  enum class Use : unsigned char {
+    predicting,  ///< Features alone, in the table's order.
+    evaluating,  ///< With labels, and with the times and sample weights if the table has them.
+    training,
+  };
+
+  /// `kept` columns are features even if they look like identifiers.
+  static Schema fit(const Table& table, const Layout& layout, std::span<const std::string> kept = {});
+
+  Rows read(const Table& table, Use use) const;
+  /// A table's target columns, with the rows in the order of `rows`.
+  Matrix<double> read_targets(const Table& table, const Rows& rows) const;
+
+  bool grouped() const { return !layout.group.empty(); }
+  std::vector<std::string> needed_columns(Use use) const;
+  std::vector<std::string> feature_names() const;
+
+  Layout layout;
+  std::vector<std::string> targets;
+  std::vector<std::string> items;  ///< The targets, or a long table's items in their natural order.
+  std::vector<FeatureCoding> features;
+  std::vector<std::string> left_out;  ///< Columns that only number or name the rows.
+};
+
+}  // namespace pllf

@@ -1,0 +1,42 @@
+#include "pllf/cells.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+
+#include "pllf/names.hpp"
+
+namespace pllf {
+
+bool is_missing(std::string_view text) {
+  constexpr std::array<std::string_view, 15> kSpellings{
+      "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "nat", "null", "none", "\\n", "-", "--", "\u2014", "?", "."};
+  if (text.empty()) return true;
+  if (text.size() > 4 || std::isdigit(static_cast<unsigned char>(text.back())) != 0) return false;
+  return std::ranges::count(kSpellings, fold(text)) > 0;
+}
+
+ColumnKind kind_of(const Table& table, size_t column) {
+  constexpr size_t kSample = 1000;
+  size_t present = 0;
+  size_t numbers = 0;
+  size_t dates = 0;
+  const size_t stride = table.rows() / kSample + 1;
+  // The later passes matter only to a column that is mostly empty.
+  for (size_t pass = 0; pass < stride && present < kSample / 10; ++pass) {
+    for (size_t row = pass; row < table.rows(); row += stride) {
+      const auto text = table.text(row, column);
+      if (is_missing(text)) continue;
+      ++present;
+      const bool number = looks_like_number(text);
+      const bool may_be_date = !number || !table.spelling().date_format.empty();
+      const bool date = may_be_date && looks_like_date(text, table.spelling());
+      dates += date ? 1 : 0;
+      numbers += number && !date ? 1 : 0;
+    }
+  }
+  if (2 * dates > present) return ColumnKind::date;
+  return 2 * numbers > present || present == 0 ? ColumnKind::number : ColumnKind::category;
+}
+
+}  // namespace pllf

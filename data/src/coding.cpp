@@ -1,0 +1,114 @@
+#include "pllf/coding.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <limits>
+#include <numbers>
+#include <set>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "pllf/names.hpp"
+
+namespace pllf {
+namespace {
+
+constexpr double kDay = 86'400;
+constexpr auto kNumberRemedy = "correct it, leave the cell empty, or tune with --categorical if the column holds categories";
+
+std::set<std::string> categories(const Table& table, size_t column, size_t most) {
+  std::unordered_set<std::string_view> spellings;
+  std::set<std::string> levels;
+  for (size_t row = 0; row < table.rows() && levels.size() <= most; ++row) {
+    const auto text = table.text(row, column);
+    if (spellings.insert(text).second && !is_missing(text)) levels.insert(fold(text));
+  }
+  return levels;
+}
+
+// In the order of `feature_names`.
+void write_calendar(double seconds, std::span<float> features) {
+  using namespace std::chrono;
+  std::ranges::fill(features, std::isnan(seconds) ? std::numeric_limits<float>::quiet_NaN() : 0);
+  if (std::isnan(seconds)) return;
+  const double whole_days = std::floor(seconds / kDay);
+  const sys_days day{days(static_cast<int>(whole_days))};
+  const year_month_day date(day);
+  const auto since_new_year = static_cast<double>((day - sys_days(date.year() / January / 1)).count());
+  const double season = 2 * std::numbers::pi * since_new_year / 365.25;
+  features[weekday(day).iso_encoding() - 1] = 1;
+  features[7] = static_cast<float>(static_cast<unsigned>(date.month()));
+  features[8] = static_cast<float>(std::sin(season));
+  features[9] = static_cast<float>(std::cos(season));
+  if (features.size() > 10) features[10] = static_cast<float>((seconds - whole_days * kDay) / 3600);
+}
+
+}  // namespace
+
+FeatureCoding FeatureCoding::fit(const Table& table, size_t column, ColumnKind kind) {
+  FeatureCoding coding{.column = table.names()[column], .kind = kind};
+  if (kind == ColumnKind::category) {
+    const auto levels = categories(table, column, kMostCategories);
+    require(levels.size() <= kMostCategories, table.file(), ", column \"", coding.column, "\" has over ",
+            kMostCategories, " categories; merge some, or leave it out with --ignore");
+    coding.levels.assign(levels.begin(), levels.end());
+  } else if (kind == ColumnKind::date) {
+    const auto dates = read_dates(table, column);
+    coding.date_format = dates.format;
+    coding.has_hours = std::ranges::any_of(dates.seconds, [](double s) { return std::abs(std::fmod(s, kDay)) > 0; });
+  }
+  return coding;
+}
+
+std::vector<std::string> FeatureCoding::feature_names() const {
+  if (kind == ColumnKind::number) return {column};
+  std::vector<std::string> names;
+  for (const auto& level : levels) names.push_back(column + "=" + level);
+  if (kind == ColumnKind::category) return names;
+  for (const char* part : {"monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday",
+                           "month", "season_sin", "season_cos"}) {
+    names.push_back(column + ":" + part);
+  }
+  if (has_hours) names.push_back(column + ":hour");
+  return names;
+}
+
+void FeatureCoding::write(const Table& table, std::span<const size_t> rows, Matrix<float>& features,
+                          size_t first) const {
+  const size_t source = table.column(column);
+  if (kind == ColumnKind::number) {
+    const auto values = read_numbers(table, source, kNumberRemedy);
+    for (size_t i = 0; i < rows.size(); ++i) features(i, first) = static_cast<float>(values[rows[i]]);
+  } else if (kind == ColumnKind::date) {
+    const auto seconds = read_dates(table, source, date_format).seconds;
+    const size_t width = feature_names().size();
+    for (size_t i = 0; i < rows.size(); ++i) write_calendar(seconds[rows[i]], features.row(i).subspan(first, width));
+  } else {
+    std::unordered_map<std::string_view, size_t> positions;
+    for (size_t i = 0; i < rows.size(); ++i) {
+      const auto [entry, fresh] = positions.try_emplace(table.text(rows[i], source), levels.size());
+      if (fresh) {
+        const auto level = std::ranges::equal_range(levels, fold(entry->first));
+        if (!level.empty()) entry->second = level.begin() - levels.begin();
+      }
+      if (entry->second < levels.size()) features(i, first + entry->second) = 1;
+    }
+  }
+}
+
+bool is_identifier(const Table& table, size_t column, ColumnKind kind) {
+  const size_t rows = table.rows();
+  if (kind == ColumnKind::date || rows < 10) return false;
+  if (kind == ColumnKind::category) return categories(table, column, rows).size() * 10 > rows * 9;
+
+  auto values = read_numbers(table, column, kNumberRemedy);
+  if (!std::ranges::all_of(values, [](double x) { return x == std::floor(x); })) return false;
+  std::ranges::sort(values);
+  if (std::ranges::adjacent_find(values) != values.end()) return false;
+  const auto& name = table.names()[column];
+  return values.back() - values.front() == static_cast<double>(rows - 1) || name.ends_with("Id") ||
+         name.ends_with("ID") || matches("id", name) || matches("*[ _.-]id", name);
+}
+
+}  // namespace pllf

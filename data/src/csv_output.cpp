@@ -1,0 +1,83 @@
+#include "pllf/csv_output.hpp"
+
+#include <arrow/array/builder_binary.h>
+#include <arrow/array/builder_primitive.h>
+#include <arrow/csv/writer.h>
+#include <arrow/io/memory.h>
+#include <arrow/table.h>
+
+#include <fstream>
+
+#include "arrow_result.hpp"
+#include "pllf/files.hpp"
+#include "pllf/parameters.hpp"
+
+namespace pllf {
+namespace {
+
+std::string as_text(const std::string& text) {
+  double number = 0;
+  const bool formula = text.find_first_of("=+-@\t\r") == 0 && !from_text(text, number);
+  return formula ? "'" + text : text;
+}
+
+// A lone empty cell needs its quotes too, or it would be a blank line.
+bool needs_quotes(const std::string& text) {
+  return text.empty() || text.find_first_of(",;\t\"\r\n") != std::string::npos;
+}
+
+}  // namespace
+
+OutputTable to_columns(const std::vector<std::string>& names, const Matrix<double>& values) {
+  OutputTable table;
+  for (size_t j = 0; j < names.size(); ++j) {
+    std::vector<double> column(values.rows());
+    for (size_t i = 0; i < column.size(); ++i) column[i] = values(i, j);
+    table.push_back({names[j], std::move(column)});
+  }
+  return table;
+}
+
+std::string to_csv(const OutputTable& table) {
+  constexpr auto kWhat = "cannot write CSV";
+  auto options = arrow::csv::WriteOptions::Defaults();
+  options.quoting_style = options.quoting_header = arrow::csv::QuotingStyle::None;
+  arrow::FieldVector fields;
+  arrow::ArrayVector arrays;
+  for (const auto& [name, values] : table) {
+    if (const auto* numbers = std::get_if<std::vector<double>>(&values)) {
+      arrow::DoubleBuilder builder;
+      unwrap(builder.AppendValues(*numbers), kWhat);
+      arrays.push_back(unwrap(builder.Finish(), kWhat));
+    } else {
+      arrow::StringBuilder builder;
+      for (const auto& text : std::get<std::vector<std::string>>(values)) {
+        if (needs_quotes(text)) options.quoting_style = arrow::csv::QuotingStyle::Needed;
+        unwrap(builder.Append(as_text(text)), kWhat);
+      }
+      arrays.push_back(unwrap(builder.Finish(), kWhat));
+    }
+    if (needs_quotes(name)) options.quoting_header = arrow::csv::QuotingStyle::Needed;
+    fields.push_back(arrow::field(as_text(name), arrays.back()->type()));
+  }
+  const auto stream = unwrap(arrow::io::BufferOutputStream::Create(), kWhat);
+  unwrap(arrow::csv::WriteCSV(*arrow::Table::Make(arrow::schema(fields), arrays), options, stream.get()), kWhat);
+  return unwrap(stream->Finish(), kWhat)->ToString();
+}
+
+void write_csv(const OutputTable& table, const std::filesystem::path& file, bool force) {
+  namespace fs = std::filesystem;
+  const auto text = to_csv(table);
+  require(!fs::is_directory(file), file, " is a folder; name a file");
+  if (fs::exists(file) && !fs::is_regular_file(file)) {  // A pipe or a device.
+    write_file(file, text);
+    return;
+  }
+  std::string header;
+  if (!force && std::getline(std::ifstream(file), header)) {
+    require(text.starts_with(header + '\n'), file, " holds something else; choose another name, or pass --force");
+  }
+  replace_atomically(file, [&](const fs::path& fresh) { write_file(fresh, text); });
+}
+
+}  // namespace pllf

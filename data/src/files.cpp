@@ -1,0 +1,86 @@
+#include "pllf/files.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <cstdlib>
+#include <fstream>
+#include <sstream>
+#include <system_error>
+
+#include "pllf/error.hpp"
+
+namespace pllf {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string last_error() { return std::generic_category().message(errno); }
+
+void flush_to_disk(const fs::path& path) {
+  const int descriptor = open(path.c_str(), O_RDONLY);
+  const bool flushed = descriptor >= 0 && (fsync(descriptor) == 0 || errno == EINVAL);
+  const auto cause = last_error();
+  if (descriptor >= 0) close(descriptor);
+  require(flushed, "cannot write ", path, ": ", cause);
+}
+
+// A folder beside the destination, on the same file system, that removes itself.
+class Staging {
+ public:
+  explicit Staging(const fs::path& beside) {
+    auto pattern = (beside.parent_path() / ".pllf-XXXXXX").string();
+    if (mkdtemp(pattern.data()) == nullptr) fail("cannot write in ", beside.parent_path(), ": ", last_error());
+    path = pattern;
+  }
+  Staging(const Staging&) = delete;
+  Staging& operator=(const Staging&) = delete;
+  ~Staging() {
+    std::error_code ignored;
+    fs::remove_all(path, ignored);
+  }
+
+  fs::path path;
+};
+
+}  // namespace
+
+std::string read_file(const fs::path& file) {
+  require(!fs::is_directory(file), file, " is a folder, not a file");
+  const std::ifstream in(file, std::ios::binary);
+  if (!in) fail("cannot read ", file, ": ", last_error());
+  std::ostringstream content;
+  content << in.rdbuf();
+  return std::move(content).str();
+}
+
+void write_file(const fs::path& file, std::string_view content) {
+  std::ofstream out(file, std::ios::binary);
+  if (!(out << content << std::flush)) fail("cannot write ", file, ": ", last_error());
+}
+
+void replace_atomically(const fs::path& path, const std::function<void(const fs::path&)>& make) {
+  auto place = fs::weakly_canonical(fs::absolute(path));
+  if (!place.has_filename()) place = place.parent_path();
+  fs::create_directories(place.parent_path());
+  const Staging staging(place);
+  const auto fresh = staging.path / place.filename();
+  make(fresh);
+  for (const auto& entry : fs::recursive_directory_iterator(staging.path)) flush_to_disk(entry);
+
+  if (!fs::is_directory(place) || fs::is_empty(place)) {
+    fs::rename(fresh, place);
+  } else if (renameat2(AT_FDCWD, fresh.c_str(), AT_FDCWD, place.c_str(), RENAME_EXCHANGE) != 0) {
+    // Network file systems cannot exchange two folders. There the old one steps aside for a moment.
+    if (errno != EINVAL && errno != ENOSYS) fail("cannot replace ", path, ": ", last_error());
+    const auto aside = fs::path(staging.path) += ".previous";
+    fs::rename(place, aside);
+    fs::rename(fresh, place);
+    fs::remove_all(aside);
+  }
+  flush_to_disk(place.parent_path());
+}
+
+}  // namespace pllf

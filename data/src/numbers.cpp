@@ -1,0 +1,127 @@
+#include <arrow/util/value_parsing.h>
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <cmath>
+#include <limits>
+
+#include "pllf/cells.hpp"
+#include "pllf/error.hpp"
+#include "pllf/names.hpp"
+
+namespace pllf {
+namespace {
+
+std::optional<double> parse_plain(std::string_view text) {
+  double value = 0;
+  if (!arrow::internal::StringToFloat(text.data(), text.size(), '.', &value)) return std::nullopt;
+  return value;
+}
+
+bool strip(std::string_view& text, std::string_view mark, bool from_end) {
+  if (from_end ? !text.ends_with(mark) : !text.starts_with(mark)) return false;
+  text = trim(text.substr(from_end ? 0 : mark.size(), text.size() - mark.size()));
+  return true;
+}
+
+// Removes a spreadsheet's signs and units, and returns the factor that they stand for.
+double strip_decoration(std::string_view& text) {
+  double factor = 1;
+  if (text.ends_with(')') && strip(text, "(", false) && strip(text, ")", true)) factor = -1;
+  if (strip(text, "-", false) || strip(text, "\u2212", false)) factor = -factor;
+  strip(text, "+", false);
+  for (const std::string_view currency : {"$", "\u20ac", "\u00a3", "\u00a5"}) {
+    if (strip(text, currency, false) || strip(text, currency, true)) break;
+  }
+  return strip(text, "%", true) ? factor / 100 : factor;
+}
+
+// With this decimal mark. The other mark, a space or an apostrophe may set off groups of three.
+std::optional<double> parse(std::string_view text, char decimal) {
+  if (decimal == '.') {
+    if (const auto plain = parse_plain(text)) return plain;
+  }
+  const double factor = strip_decoration(text);
+  const std::array<std::string_view, 6> group_marks{decimal == '.' ? "," : ".", " ", "'", "\u00a0", "\u202f", "\u2019"};
+  const auto digits = [](std::string_view s) { return std::min(s.find_first_not_of("0123456789"), s.size()); };
+  std::string plain(text.substr(0, text.starts_with('-') ? 1 + digits(text.substr(1)) : digits(text)));
+  text.remove_prefix(plain.size());
+  const bool may_group = !plain.empty() && plain.size() <= 3 && plain[0] != '0';
+  for (const auto mark : group_marks) {
+    while (may_group && text.starts_with(mark) && digits(text.substr(mark.size())) == 3) {
+      plain += text.substr(mark.size(), 3);
+      text.remove_prefix(mark.size() + 3);
+    }
+  }
+  if (text.find(group_marks[0]) != std::string_view::npos) return std::nullopt;
+  plain += text;
+  std::ranges::replace(plain, decimal, '.');
+  const auto value = parse_plain(plain);
+  return value ? std::optional(factor * *value) : std::nullopt;
+}
+
+// The decimal mark that most of the column's telling numbers need, or 0 if it has none.
+char needed_mark(const Table& table, size_t column) {
+  constexpr int kEnough = 50;
+  int lead = 0;
+  for (size_t row = 0; row < table.rows() && std::abs(lead) < kEnough; ++row) {
+    const auto text = table.text(row, column);
+    if (text.find_first_of(".,") == std::string_view::npos) continue;
+    lead += static_cast<int>(parse(text, '.').has_value()) - static_cast<int>(parse(text, ',').has_value());
+  }
+  if (lead == 0) return 0;
+  return lead > 0 ? '.' : ',';
+}
+
+char decimal_mark(const Table& table, size_t column) {
+  if (table.spelling().decimal != 0) return table.spelling().decimal;
+  if (const char own = needed_mark(table, column)) return own;
+  for (size_t row = 0; row < table.rows(); ++row) {
+    const auto text = table.text(row, column);
+    if (text.find_first_of(".,") == std::string_view::npos || parse(text, '.') == parse(text, ',')) continue;
+    // Such as 1,234 or 1.234. The file's other columns may tell which it is.
+    std::string marks;
+    for (size_t other = 0; other < table.names().size(); ++other) {
+      const char mark = needed_mark(table, other);
+      if (mark != 0 && marks.find(mark) == std::string::npos) marks += mark;
+    }
+    if (marks.size() == 1) return marks[0];
+    require(table.separator() != ';' && parse_plain(text), table.where(row, column), ": \"", text,
+            "\" could have a decimal mark or a thousands mark; pass --decimal . or --decimal ,");
+    break;
+  }
+  return '.';
+}
+
+}  // namespace
+
+bool looks_like_number(std::string_view text) { return parse(text, '.') || parse(text, ','); }
+
+std::vector<double> read_numbers(const Table& table, size_t column, std::string_view remedy) {
+  const char decimal = decimal_mark(table, column);
+  std::vector<double> values(table.rows(), std::numeric_limits<double>::quiet_NaN());
+  for (size_t row = 0; row < table.rows(); ++row) {
+    const auto text = table.text(row, column);
+    if (is_missing(text)) continue;
+    const auto value = parse(text, decimal);
+    if (!value) fail(table.where(row, column), ": \"", text.substr(0, 60), "\" is not a number; ", remedy);
+    // Features and XGBoost's predictions are floats.
+    if (std::abs(*value) > 1e37) {
+      fail(table.where(row, column), ": \"", text, "\" is ", std::isinf(*value) ? "infinite" : "above the limit of 1e37",
+           "; correct it or leave the cell empty");
+    }
+    values[row] = *value;
+  }
+  return values;
+}
+
+std::vector<double> read_required_numbers(const Table& table, size_t column) {
+  auto values = read_numbers(table, column, "correct it or remove the row");
+  for (size_t row = 0; row < values.size(); ++row) {
+    if (std::isnan(values[row])) fail(table.where(row, column), ": the number is missing; fill it in or remove the row");
+  }
+  return values;
+}
+
+}  // namespace pllf

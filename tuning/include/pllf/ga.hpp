@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <vector>
+
+#include "pllf/loss.hpp"
+#include "pllf/validation.hpp"
+
+namespace pllf {
+
+/// The defaults are those of Hong and others (2025), Table 2.
+struct GaOptions {
+  size_t population = 40;
+  size_t generations = 15;
+  double crossover_rate = 0.7;
+  double mutation_rate = 0.1;
+  double mutation_scale = 0.5;
+  double mutation_decay = 1.5;
+  size_t tournament = 3;
+
+  size_t offspring() const;
+  /// Survivors keep their fitness, so this is the number of losses that are tried.
+  size_t fits() const { return population + (generations - 1) * offspring(); }
+};
+
+struct GaResult {
+  Loss best;
+  std::vector<double> history;  ///< The least regret after each generation.
+};
+
+/// The paper's genetic algorithm over the slopes for these breakpoints. `regret` is called from
+/// several threads at once; the result does not depend on how many.
+GaResult evolve(const std::vector<double>& breakpoints,
+                const std::function<double(const Loss&)>& regret, std::uint64_t seed,
+                const GaOptions& options = {}, const ProgressCallback& progress = {});
+
+}  // namespace pllf

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "pllf/matrix.hpp"
+
+namespace pllf {
+
+/// log(x / floor) from `floor` to `ceiling`, and its tangent beyond either. So it takes zero and
+/// negative numbers, and its inverse cannot explode on a row unlike any seen before.
+struct SoftLog {
+  /// For these values, of which NaNs are skipped. None unless most of them are positive.
+  static std::optional<SoftLog> fit(std::vector<double> values);
+
+  double operator()(double x) const;
+  double inverse(double z) const;
+  /// The derivative of the inverse, given its value.
+  double stretch(double x) const;
+
+  double floor, ceiling;
+};
+
+/// The scale that a model predicts on: per target, a log or none.
+struct Link {
+  /// Logs for the targets that are mostly positive.
+  static Link logs_of(const Matrix<double>& labels);
+
+  bool identity() const;
+  /// These work in place, on whole rows.
+  void apply(std::span<double> values) const;
+  void invert(std::span<double> values) const;
+
+  std::vector<std::optional<SoftLog>> logs;  ///< Empty for the identity.
+};
+
+}  // namespace pllf

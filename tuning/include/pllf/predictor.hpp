@@ -1,0 +1,37 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "pllf/problem.hpp"
+#include "pllf/recipe.hpp"
+
+namespace pllf {
+
+/// A fitted candidate: link.invert(pilot + model).
+struct Member {
+  Candidate candidate;
+  Link link;
+  std::shared_ptr<const Model> pilot;  ///< Null unless the candidate starts from it.
+  std::shared_ptr<const Model> model;
+  std::vector<Loss> losses;    ///< The piecewise losses that it was fitted under, if any.
+};
+
+/// A fitted recipe.
+struct Predictor {
+  /// [rows, targets]: the values to hand to the problem. `data` needs no labels.
+  Matrix<double> predict(const Dataset& data) const;
+  Recipe recipe() const;
+
+  Expansion expansion;
+  std::vector<Member> members;
+  /// Set if the members predict a difference d: the two values are then level +- d / 2.
+  std::optional<double> level;
+  std::uint64_t seed = 0;
+};
+
+/// Fits a recipe on all of `data`, without searching.
+Predictor refit(const Recipe& recipe, const Dataset& data, const Problem& problem);
+
+}  // namespace pllf

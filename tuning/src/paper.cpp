@@ -1,0 +1,86 @@
+#include "pllf/paper.hpp"
+
+#include <cmath>
+
+#include "workbench.hpp"
+
+namespace pllf {
+namespace {
+
+// Whether a decision sees only the first item's cost less the second's, as with two routes.
+bool sees_difference(const Problem& problem, const Dataset& data) {
+  if (data.targets() != 2 || !data.known.empty()) return false;
+  const auto blind = problem.blind_directions({.items = 2});
+  return blind.rows() == 1 && std::abs(blind[0] - blind[1]) < 1e-9;
+}
+
+void require_complete(const Dataset& part, const char* which) {
+  for (size_t i = 0; i < part.decisions(); ++i) {
+    if (part.complete(i) && part.decision_weight(i) > 0) return;
+  }
+  fail("none of the ", which, " decisions has all its labels and a positive weight, so their regret is unknown");
+}
+
+}  // namespace
+
+PaperSearch search_paper(const Dataset& training, const Dataset& validation, const Problem& problem,
+                         std::shared_ptr<const Learner> learner, const PaperOptions& options) {
+  std::optional<PaperSearch> result;
+  with_threads(options.threads, [&] {
+    check(problem, training, training.targets());
+    const Hindsight hindsight(problem, validation);
+    require_complete(validation, "validation");
+    const Workbench bench(training, problem,
+                          {.seed = options.seed, .difference = sees_difference(problem, training)});
+    const Views held_out(bench.expansion(), validation);
+    const auto under = [&](const Loss& loss) {
+      return Candidate{.learner = learner, .loss = {.kind = LossKind::given, .given = {loss}}};
+    };
+
+    std::vector<double> breakpoints{-150, -100, -70, -50, -10, 0, 10, 20, 40, 60, 90, 160};
+    const double scale = options.breakpoint_scale ? *options.breakpoint_scale : bench.residual_deviation({}) / 75;
+    for (double& t : breakpoints) t *= scale;
+    const auto regret = [&](const Loss& loss) {
+      const Member member = bench.fit(under(loss));
+      return hindsight.regret(predict(member, *member.model, held_out, bench.level()));
+    };
+    const GaResult ga = evolve(breakpoints, regret, options.seed, options.ga, options.progress);
+
+    Predictor tuned = bench.fit_all(std::vector<Candidate>{under(ga.best), {.learner = learner}});
+    Predictor squared = tuned;
+    squared.members.erase(squared.members.begin());
+    tuned.members.pop_back();
+    result = {ga, tuned, squared};
+  });
+  return result.value();
+}
+
+PaperResult tune_paper(const Dataset& data, const Problem& problem,
+                       std::shared_ptr<const Learner> learner, const PaperOptions& options) {
+  const size_t total = data.decisions();
+  require(total >= kFewestDecisions, "there are ", total, " decisions, but tuning needs at least ",
+          kFewestDecisions);
+  std::optional<PaperResult> result;
+  with_threads(options.threads, [&] {
+    check(problem, data, data.targets());
+    const size_t test_start = total * 4 / 5;
+    const size_t validation_start = test_start * 7 / 10;
+    const Dataset test = data.select(index_range(test_start, total));
+    require_complete(test, "last fifth's");
+    const auto search = search_paper(data.select(index_range(0, validation_start)),
+                                     data.select(index_range(validation_start, test_start)), problem,
+                                     std::move(learner), options);
+
+    const Hindsight hindsight(problem, test);
+    const auto tuned = hindsight.regrets(search.tuned.predict(test));
+    const auto squared = hindsight.regrets(search.squared.predict(test));
+    result = {.predictor = refit(search.tuned.recipe(), data, problem),
+              .ga = search.ga,
+              .held_out = static_cast<size_t>(std::ranges::count_if(tuned, [](double r) { return !std::isnan(r); })),
+              .regret = hindsight.mean(tuned),
+              .squared_error = compare(tuned, squared, test.decision_weights())};
+  });
+  return result.value();
+}
+
+}  // namespace pllf

@@ -1,0 +1,228 @@
+#include "workbench.hpp"
+
+#include <cmath>
+#include <numbers>
+#include <numeric>
+
+#include "linked_objective.hpp"
+#include "parallel.hpp"
+#include "pllf/decision_losses.hpp"
+#include "pllf/linear.hpp"
+#include "pllf/piecewise.hpp"
+
+namespace pllf {
+namespace {
+
+// The weighted mean of term(label's position) over the labels that are there, for each target.
+std::vector<double> target_means(const Dataset& data, auto term) {
+  std::vector<double> sums(data.targets());
+  for (size_t t = 0; t < data.targets(); ++t) {
+    double total = 0;
+    for (size_t row = 0; row < data.rows(); ++row) {
+      if (std::isnan(data.labels(row, t))) continue;
+      const double weight = data.weights.empty() ? 1 : data.weights[row];
+      sums[t] += weight * term(row * data.targets() + t);
+      total += weight;
+    }
+    sums[t] /= total;
+  }
+  return sums;
+}
+
+double average(const std::vector<double>& values) {
+  return std::reduce(values.begin(), values.end()) / static_cast<double>(values.size());
+}
+
+Dataset with_miss_costs(Dataset data, const Problem& problem) {
+  for (auto* side : {&data.under, &data.over}) {
+    if (side->empty()) *side = {data.rows(), data.targets(), std::vector(data.labels.size(), 1.0)};
+  }
+  for (size_t i = 0; i < data.decisions(); ++i) {
+    const auto instance = Instance::of(data, i, data.targets());
+    for (size_t item = 0; item < instance.items; ++item) {
+      const auto costs = problem.miss_costs(instance, item).value_or(MissCosts{1, 1});
+      data.part(data.under, i)[item] *= costs.under;
+      data.part(data.over, i)[item] *= costs.over;
+    }
+  }
+  return data;
+}
+
+}  // namespace
+
+bool has_miss_costs(const Problem& problem, const Dataset& data) {
+  return problem.miss_costs(Instance::of(data, 0, data.targets()), 0).has_value();
+}
+
+Workbench::Workbench(const Dataset& data, const Problem& problem, Options options)
+    : data_(data),
+      problem_(problem),
+      options_(options),
+      has_miss_costs_(data.decisions() > 0 && has_miss_costs(problem, data)),
+      expansion_(Expansion::fit(data)),
+      views_(expansion_, data) {
+  if (!options.difference) return;
+  require(data.targets() == 2, "a difference needs two targets, but there are ", data.targets());
+  level_ = average(SquaredError(data).constant());
+}
+
+const Workbench::Scale& Workbench::scale(bool log_link) const {
+  return scales_.get(log_link, [&] {
+    auto result = std::make_unique<Scale>(Scale{.plain = data_});
+    Dataset& plain = result->plain;
+    if (options_.difference) {
+      plain.under = plain.over = {};
+      plain.labels = {data_.rows(), 1};
+      for (size_t i = 0; i < data_.rows(); ++i) plain.labels[i] = data_.labels(i, 0) - data_.labels(i, 1);
+    }
+    if (log_link) {
+      result->link = Link::logs_of(plain.labels);
+      result->link.apply(plain.labels);
+      plain.scales.clear();  // They are in the labels' units, and the log does their job.
+    }
+    if (has_miss_costs_) result->costed = with_miss_costs(plain, problem_);
+    return result;
+  });
+}
+
+const Workbench::FittedPilot& Workbench::fitted(const Pilot& pilot) const {
+  return pilots_.get(pilot, [&] {
+    const Scale& on = scale(pilot.log_link);
+    const Dataset& plain = on.plain;
+    auto result = std::make_unique<FittedPilot>();
+    result->model = LinearLearner({.penalties = {pilot.penalty}}).fit(views_[pilot.basis], SquaredError(plain));
+    const auto& predictions = result->predictions = result->model->predict(views_[pilot.basis]);
+
+    const auto residual = [&](size_t i) {
+      return (plain.labels[i] - predictions[i]) / (plain.scales.empty() ? 1 : plain.scales[i / plain.targets()]);
+    };
+    constexpr double kTiny = 1e-30;  // For labels that the pilot fits exactly.
+    result->deviation = kTiny + std::sqrt(average(target_means(plain, [&](size_t i) { return std::pow(residual(i), 2); })));
+    result->spreads = target_means(plain, [&](size_t i) {
+      return kTiny + std::sqrt(std::numbers::pi / 2) * std::abs(residual(i));
+    });
+
+    if (has_miss_costs_) {  // Safety stock.
+      result->offset = PiecewiseLoss(on.costed, Loss::absolute()).constant(predictions);
+    } else if (!on.link.identity()) {  // The mean of the logs is below the log of the mean.
+      Matrix<double> values = predictions;
+      on.link.invert(values);
+      const auto shortfall = target_means(plain, [&](size_t i) { return data_.labels[i] - values[i]; });
+      result->offset = target_means(plain, [&](size_t i) {
+        const auto& log = on.link.logs[i % plain.targets()];
+        return log ? log->stretch(values[i]) : 1;
+      });
+      for (size_t t = 0; t < shortfall.size(); ++t) {
+        const double share = shortfall[t] / result->offset[t];
+        result->offset[t] = on.link.logs[t] ? std::log1p(std::max(share, -0.5)) : 0;
+      }
+    }
+    if (!result->offset.empty()) {
+      result->shifted = plain;
+      add_to_rows(result->shifted.labels, result->offset);
+    }
+    return result;
+  });
+}
+
+const Rivals& Workbench::rivals(const Pilot& pilot) const {
+  return rivals_.get(pilot, [&] {
+    Matrix<double> values = fitted(pilot).predictions;
+    add_to_rows(values, fitted(pilot).offset);
+    scale(pilot.log_link).link.invert(values);
+    return std::make_unique<Rivals>(problem_, data_, values, Rivals::Options{.seed = options_.seed});
+  });
+}
+
+const Hindsight& Workbench::hindsight() const {
+  if (options_.hindsight != nullptr) return *options_.hindsight;
+  return hindsight_.get(0, [&] { return std::make_unique<Hindsight>(problem_, data_); });
+}
+
+std::vector<double> Workbench::constant() const {
+  if (has_miss_costs_) return PiecewiseLoss(scale(false).costed, Loss::absolute()).constant();
+  return SquaredError(data_).constant();
+}
+
+std::vector<Loss> Workbench::losses(const Candidate& candidate) const {
+  const auto& [kind, shape, given] = candidate.loss;
+  if (kind == LossKind::given) return given;
+  if (kind == LossKind::absolute || kind == LossKind::quantile) return {Loss::absolute()};
+  if (kind == LossKind::margin) return {shape.loss(rivals(candidate.pilot).spread())};
+  std::vector<Loss> each;
+  if (kind != LossKind::pllf) return each;
+  for (const double spread : fitted(candidate.pilot).spreads) each.push_back(shape.loss(spread));
+  return each;
+}
+
+std::unique_ptr<Objective> Workbench::objective(const Candidate& candidate,
+                                                const std::vector<Loss>& piecewise) const {
+  const Scale& on = scale(candidate.pilot.log_link);
+  require(!candidate.loss.on_decisions() || !options_.difference, "the ", candidate.loss.name(),
+          " loss cannot be fitted to a difference");
+  const auto linked = [&](std::unique_ptr<Objective> inner) -> std::unique_ptr<Objective> {
+    if (on.link.identity()) return inner;
+    return std::make_unique<LinkedObjective>(std::move(inner), on.link, on.plain);
+  };
+  // The labels' own deviation, which the perturbation and the report term are measured in.
+  const auto deviation = [&] {
+    const auto mean = SquaredError(data_).constant();
+    return 1e-30 + std::sqrt(average(target_means(data_, [&](size_t i) {
+             return std::pow(data_.labels[i] - mean[i % mean.size()], 2);
+           })));
+  };
+  switch (candidate.loss.kind) {
+    case LossKind::squared:
+      if (!has_miss_costs_ && on.link.identity()) return std::make_unique<SquaredError>(on.plain);
+      return std::make_unique<SquaredError>(fitted(candidate.pilot).shifted);
+    case LossKind::quantile:
+      require(has_miss_costs_, "the quantile loss needs a problem with under and over costs");
+      [[fallthrough]];
+    case LossKind::pllf:
+      return std::make_unique<PiecewiseLoss>(has_miss_costs_ ? on.costed : on.plain, piecewise);
+    case LossKind::absolute:
+    case LossKind::given:
+      return std::make_unique<PiecewiseLoss>(on.plain, piecewise);
+    case LossKind::margin:
+      return linked(std::make_unique<MarginLoss>(data_, rivals(candidate.pilot), piecewise[0]));
+    case LossKind::spo_plus:
+      return linked(std::make_unique<SpoPlus>(hindsight()));
+    case LossKind::spo_report:
+      return linked(std::make_unique<SpoPlus>(hindsight(), 0.1 / deviation()));
+    case LossKind::perturbed:
+      return linked(std::make_unique<PerturbedLoss>(hindsight(), PerturbedLoss::Options{deviation() / 2}));
+  }
+  fail("unknown loss");
+}
+
+Member Workbench::fit(const Candidate& candidate, const Observer& observe,
+                      const std::stop_token& stop) const {
+  require(candidate.learner != nullptr, "a candidate needs a learner");
+  Member member{.candidate = candidate, .link = scale(candidate.pilot.log_link).link, .losses = losses(candidate)};
+  FitOptions options{.seed = options_.seed, .stop = stop};
+  if (candidate.from_pilot) {
+    member.pilot = fitted(candidate.pilot).model;
+    options.start = fitted(candidate.pilot).predictions;
+  }
+  int stages = 0;
+  const bool to_the_end = candidate.stage == Candidate::kLastStage;
+  if (observe || !to_the_end) {
+    options.checkpoint = [&](const Model& model) {
+      if (observe) observe(member, model);
+      return stages++ != candidate.stage;
+    };
+  }
+  member.model = candidate.learner->fit(views_[candidate.basis], *objective(candidate, member.losses), options);
+  require(member.model != nullptr, "the ", candidate.learner->name(), " learner returned no model");
+  if (observe && stages == 0) observe(member, *member.model);
+  return member;
+}
+
+Predictor Workbench::fit_all(std::span<const Candidate> candidates) const {
+  require(!candidates.empty(), "the recipe has no members");
+  Predictor predictor{expansion_, std::vector<Member>(candidates.size()), level_, options_.seed};
+  run_jobs(candidates.size(), [&](size_t k) { predictor.members[k] = fit(candidates[k]); });
+  return predictor;
+}
+
+}  // namespace pllf
