@@ -25,5 +25,6 @@ dependencies:
   - gmock=1.17
   - clang-tools=22.1
   - python=3.12
+  - pytest=9
   - ruff=0.16
   - mypy=1.20

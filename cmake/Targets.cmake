@@ -8,8 +8,10 @@ function(pllf_target target)
   set_target_properties(${target} PROPERTIES
     CXX_EXTENSIONS OFF
     CXX_SCAN_FOR_MODULES OFF
-    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin
-    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib
+    # The build tree has the installed layout, so that one search path serves both.
+    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_BINDIR}
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_LIBDIR}
+    BUILD_WITH_INSTALL_RPATH ON
     INSTALL_RPATH "${CMAKE_INSTALL_RPATH};${origin};${origin}/${to_libraries}"
     INSTALL_RPATH_USE_LINK_PATH ON)
 endfunction()

@@ -94,9 +94,9 @@ double SolverObjective::compute(const Request& request) const {
   return std::accumulate(values.begin(), values.end(), 0.0);
 }
 
-// The loss is piecewise linear, but its mean over decisions bends by about the typical gradient
-// over the typical residual. An item that is rarely in play gets at least the average gradient,
-// or its rare steps would be huge.
+// The loss is piecewise linear, so it has no curvature of its own. This one makes a typical
+// gradient move a prediction by a typical residual. An item that is rarely in play gets at least the
+// average, or its rare steps would be huge.
 void SolverObjective::fill_curvature(const Request& request,
                                      std::span<const double> gradient) const {
   const size_t targets = data().targets();
@@ -107,11 +107,11 @@ void SolverObjective::fill_curvature(const Request& request,
     const size_t i = requested.decisions[k];
     weights += decision_weight(i) * static_cast<double>(data().row_count(i));
     const auto own = requested.part(gradient, k);
-    for (size_t j = 0; j < own.size(); ++j) sizes[targets == 1 ? 0 : j] += std::abs(own[j]);
+    for (size_t j = 0; j < own.size(); ++j) sizes[targets == 1 ? 0 : j] += own[j] * own[j];
   }
   const double average = std::reduce(sizes.begin(), sizes.end()) / static_cast<double>(targets);
   for (size_t t = 0; t < targets; ++t) {
-    sizes[t] = weights > 0 ? std::max(sizes[t], average) / weights / request.smoothing[t] : 0;
+    sizes[t] = weights > 0 ? std::sqrt(std::max(sizes[t], average) / weights) / request.smoothing[t] : 0;
   }
   for (size_t k = 0; k < requested.decisions.size(); ++k) {
     const size_t i = requested.decisions[k];

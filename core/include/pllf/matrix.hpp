@@ -17,6 +17,9 @@ using std::size_t;
 template <class T>
 class Matrix {
  public:
+  using value_type = T;
+  using const_iterator = const T*;
+
   Matrix() = default;
   Matrix(size_t rows, size_t cols) : rows_(rows), cols_(cols), values_(rows * cols) {}
   Matrix(size_t rows, size_t cols, std::vector<T> values)

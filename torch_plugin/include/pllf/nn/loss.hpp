@@ -48,7 +48,7 @@ class PLLFLossImpl : public torch::nn::Cloneable<PLLFLossImpl> {
   explicit PLLFLossImpl(PLLFLossOptions loss_options) : options(std::move(loss_options)) {}
 
   torch::Tensor forward(const torch::Tensor& input, const torch::Tensor& target,
-                        const RowCosts& costs = {}) const {
+                        const RowCosts& costs = {}) {
     return pllf_loss(input, target, options, costs);
   }
 

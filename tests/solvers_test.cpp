@@ -1,0 +1,315 @@
+#include <numeric>
+
+#include "pllf/linear_program.hpp"
+#include "pllf/problems.hpp"
+#include "pllf/regret.hpp"
+#include "pllf/shortest_path.hpp"
+#include "support.hpp"
+
+namespace pllf::test {
+namespace {
+
+using Vector = std::vector<double>;
+
+double dot(const Vector& a, const Vector& b) { return std::inner_product(a.begin(), a.end(), b.begin(), 0.0); }
+
+// Of either sign, and half the time from so few values that ties are common.
+Vector random_costs(Random& random, size_t items, double low = -3) {
+  auto costs = uniform_vector(random, items, low, 3);
+  if (random.below(2) == 0) std::ranges::transform(costs, costs.begin(), [](double c) { return std::round(c); });
+  return costs;
+}
+
+Vector solve(const Problem& problem, const Vector& costs, const Vector& known = {}) {
+  const Instance instance{costs.size(), known};
+  Vector decision(costs.size() + problem.extra_variables(), kNaN);
+  problem.check(instance);
+  problem.minimise(instance, costs, decision);
+  return decision;
+}
+
+double least_over_subsets(const Vector& costs, auto feasible) {
+  double least = kInfinity;
+  Vector subset(costs.size());
+  for (size_t bits = 0; bits < size_t{1} << costs.size(); ++bits) {
+    for (size_t i = 0; i < costs.size(); ++i) subset[i] = static_cast<double>(bits >> i & 1U);
+    if (feasible(subset)) least = std::min(least, dot(costs, subset));
+  }
+  return least;
+}
+
+void expect_best_subset(const Problem& problem, const Vector& costs, auto feasible) {
+  const auto decision = solve(problem, costs);
+  EXPECT_THAT(decision, testing::Each(testing::AnyOf(0, 1)));
+  EXPECT_TRUE(feasible(decision));
+  EXPECT_NEAR(dot(costs, decision), least_over_subsets(costs, feasible), 1e-9);
+}
+
+TEST(TopK, MatchesBruteForce) {
+  Random random(1);
+  for (int trial = 0; trial < 300; ++trial) {
+    const auto costs = random_costs(random, 1 + random.below(9));
+    const auto k = static_cast<double>(1 + random.below(costs.size()));
+    expect_best_subset(TopK({.k = k}), costs, [&](const Vector& w) { return dot(w, w) == k; });
+  }
+}
+
+TEST(Choice, BreaksTiesByPositionAndReadsALoneColumnAsADifference) {
+  EXPECT_EQ(solve(Choice(), {2, 1, 1}), (Vector{0, 1, 0}));
+  EXPECT_EQ(solve(TopK({.k = 2}), {1, 1, 0, 1}), (Vector{1, 0, 1, 0}));
+  EXPECT_EQ(solve(Choice(), {-1}), Vector{1});
+  EXPECT_EQ(solve(Choice(), {1}), Vector{0});
+  const Dataset ragged{.labels = {3, 1, {5, 1, 2}}, .starts = {0, 1, 3}};
+  const auto decisions = decide(Choice({.maximize = true}), ragged, times(ragged.labels, -1));
+  EXPECT_EQ(decisions[0][0], 1);
+  EXPECT_EQ(decisions[1][0], 1);
+}
+
+TEST(Knapsack, MatchesBruteForce) {
+  Random random(2);
+  for (int trial = 0; trial < 1500; ++trial) {
+    auto costs = random_costs(random, 1 + random.below(11), -9);
+    const auto weights = random_costs(random, costs.size(), 0);
+    if (trial % 5 == 0) std::ranges::transform(weights, costs.begin(), [&](double w) { return -w - trial % 2; });
+    const double capacity = trial % 2 == 0 ? random.uniform(0, 12) : static_cast<double>(random.below(12));
+    PerItem settings;
+    settings.settings.assign(weights.begin(), weights.end());
+    expect_best_subset(Knapsack({settings, capacity}), costs, [&](const Vector& w) { return dot(w, weights) <= capacity; });
+  }
+  EXPECT_EQ(solve(Knapsack({{0.1, 0.2}, 0.3}), {-1, -1}), (Vector{1, 1}));
+}
+
+TEST(Knapsack, MatchesHighsOnManyItems) {
+  Random random(3);
+  const Scratch folder;
+  for (int trial = 0; trial < 5; ++trial) {
+    std::vector<std::string> names;
+    PerItem weights;
+    Vector costs;
+    std::string row;
+    std::string all;
+    for (int i = 0; i < 60; ++i) {
+      const double weight = std::round(random.uniform(100, 1000)) / 100;
+      names.push_back(concat("x", i));
+      weights.settings.emplace_back(weight);
+      costs.push_back(-weight - random.uniform());
+      row += concat(" + ", weight, " x", i);
+      all += concat(" x", i);
+    }
+    const LinearProgram program({folder.write("k.lp", concat("Maximize\n x0\nSubject To\n", row, " <= 120.005\nBinary\n", all, "\nEnd\n")), names});
+    EXPECT_NEAR(dot(costs, solve(Knapsack({weights, 120.005}), costs)), dot(costs, solve(program, costs)), 1e-7);
+  }
+}
+
+// NOLINTNEXTLINE(misc-no-recursion)
+double cheapest_by_enumeration(const Graph& graph, const Vector& costs, size_t from, size_t to, size_t visited = 0) {
+  if (from == to) return 0;
+  double least = kInfinity;
+  visited |= size_t{1} << from;
+  for (const auto& e : graph.edges) {
+    if (e.from != from || (visited >> e.to & 1U) != 0) continue;
+    least = std::min(least, costs[e.item] + cheapest_by_enumeration(graph, costs, e.to, to, visited));
+  }
+  return least;
+}
+
+// Acyclic, with one-way cycles, or of two-way streets.
+Graph random_graph(Random& random, size_t nodes, size_t items, int kind) {
+  Graph graph{.node_names = std::vector<std::string>(nodes, "n")};
+  const auto order = random.permutation(nodes);
+  for (size_t item = 0; item < items; ++item) {
+    size_t a = random.below(nodes);
+    size_t b = random.below(nodes);
+    if (kind == 0 && a > b) std::swap(a, b);
+    graph.edges.push_back({order[a], order[b], item});
+    if (kind == 2) graph.edges.push_back({order[b], order[a], item});
+  }
+  return graph;
+}
+
+TEST(ShortestPath, EachTripsOwnPathMatchesBruteForce) {
+  Random random(4);
+  int reachable = 0;
+  for (int trial = 0; trial < 3000; ++trial) {
+    const size_t nodes = 2 + random.below(7);
+    const auto costs = random_costs(random, 2 * nodes, trial % 2 == 0 ? -3 : 0);
+    const Graph graph = random_graph(random, nodes, costs.size(), trial % 3);
+    const ShortestPath problem({graph, Known{0}, Known{1}});
+    const size_t from = random.below(nodes);
+    const size_t to = random.below(nodes);
+    const Vector ends{static_cast<double>(from), static_cast<double>(to)};
+    const double least = cheapest_by_enumeration(graph, costs, from, to);
+    if (std::isinf(least)) {
+      EXPECT_THAT([&] { solve(problem, costs, ends); }, Refuses("cannot be reached"));
+      continue;
+    }
+    ++reachable;
+    const auto decision = solve(problem, costs, ends);
+    ASSERT_NEAR(dot(costs, decision), least, 1e-9) << trial;
+
+    size_t node = from;
+    const auto route = problem.route({costs.size(), ends}, decision);
+    for (const size_t item : route) {
+      const auto edge = std::ranges::find_if(graph.edges, [&](auto& e) { return e.item == item && e.from == node; });
+      ASSERT_NE(edge, graph.edges.end());
+      node = edge->to;
+    }
+    EXPECT_EQ(node, to);
+    EXPECT_EQ(static_cast<double>(route.size()), dot(decision, decision));
+  }
+  EXPECT_GT(reachable, 1500);
+}
+
+TEST(ShortestPath, ItsRelaxationIsTheCheapestFlow) {
+  Random random(5);
+  for (int trial = 0; trial < 200; ++trial) {
+    const auto costs = random_costs(random, 10);
+    Graph graph = random_graph(random, 5, 9, 1);
+    graph.edges.push_back({0, 4, 9});
+    const auto is_flow = [&](const Vector& w) {
+      Vector excess{1, 0, 0, 0, -1};
+      for (const auto& e : graph.edges) {
+        if (w[e.item] > 0 && (e.to == 0 || e.from == 4 || e.from == e.to)) return false;
+        excess[e.from] -= w[e.item];
+        excess[e.to] += w[e.item];
+      }
+      return dot(excess, excess) == 0;
+    };
+    Vector flow(10);
+    ShortestPath({graph, 0, 4}).minimise_relaxed({10}, costs, flow);
+    EXPECT_TRUE(is_flow(flow));
+    EXPECT_NEAR(dot(costs, flow), least_over_subsets(costs, is_flow), 1e-9);
+  }
+}
+
+// By weak duality no portfolio returns more than t R^2 + t w'Sw + max(0, max_j (r - 2 t S w)_j), for
+// any t >= 0 and any w. The bound is convex in t.
+double portfolio_bound(const Vector& returns, const Vector& pull, double variance, double risk) {
+  const auto bound = [&](double t) {
+    double most = 0;
+    for (size_t j = 0; j < returns.size(); ++j) most = std::max(most, returns[j] - 2 * t * pull[j]);
+    return t * (risk * risk + variance) + most;
+  };
+  double low = 0;
+  double high = 1e4;
+  for (int step = 0; step < 200; ++step) {
+    const double third = (high - low) / 3;
+    (bound(low + third) < bound(high - third) ? high -= third : low += third);
+  }
+  return bound(low);
+}
+
+TEST(Portfolio, ReachesItsDualBound) {
+  Random random(6);
+  for (int trial = 0; trial < 2000; ++trial) {
+    const size_t assets = 1 + random.below(12);
+    auto factors = normal_matrix(random, assets, 1 + random.below(15));  // Often singular.
+    if (trial % 7 == 0) std::ranges::copy(factors.row(0), factors.row(assets - 1).begin());
+    Matrix<double> covariance(assets, assets);
+    for (size_t i = 0; i < covariance.size(); ++i) {
+      const auto row = factors.row(i / assets);
+      covariance[i] = std::inner_product(row.begin(), row.end(), factors.row(i % assets).begin(), 0.0);
+    }
+    const double risk = std::exp(random.uniform(-2, 2));
+    const auto costs = random_costs(random, assets);
+    const auto weights = solve(Portfolio({covariance, risk}), costs);
+
+    Vector returns(assets);
+    Vector pull(assets);
+    for (size_t i = 0; i < assets; ++i) {
+      returns[i] = -costs[i];
+      pull[i] = std::inner_product(weights.begin(), weights.end(), covariance.row(i).begin(), 0.0);
+    }
+    ASSERT_THAT(weights, testing::Each(testing::Ge(0)));
+    ASSERT_LE(std::reduce(weights.begin(), weights.end()), 1 + 1e-9);
+    ASSERT_LE(dot(weights, pull), risk * risk * (1 + 1e-7)) << trial;
+    ASSERT_NEAR(dot(returns, weights), portfolio_bound(returns, pull, dot(weights, pull), risk), 1e-6) << trial;
+  }
+}
+
+TEST(Newsvendor, OrdersThePredictionAndChargesEachSide) {
+  const Dataset data{.labels = {1, 3, {10, 10, 4}}, .known = {1, 1, {5}}};
+  const Newsvendor problem({.underage = {9, 9, Known{0}}, .overage = {2}});
+  EXPECT_EQ(Hindsight(problem, data).regret({1, 3, {7, 11, -1}}), 9 * 3 + 2 * 1 + 5 * 4);
+}
+
+constexpr auto kStore = R"(Minimize
+ cost: 0.1 wear + 100
+Subject To
+ start: a - level = -1
+ end: b + level - wear = 0.5
+Bounds
+ -1 <= a <= 1
+ -1 <= b <= 1
+ level <= 2
+ wear <= 1
+End
+)";
+
+TEST(LinearProgram, ADaysOwnRightHandSideMatchesAFreshProgram) {
+  Random random(7);
+  const Scratch folder;
+  const LinearProgram daily({folder.write("store.lp", kStore), {"b", "a"}, {{"start", Known{0}}}});
+  EXPECT_THAT(daily.variables(), testing::ElementsAre("b", "a", "wear", "level"));
+  for (int day = 0; day < 60; ++day) {
+    const double start = -std::round(random.uniform(0, 20)) / 10;
+    std::string text = kStore;
+    text.replace(text.find("= -1"), 4, concat("= ", start));
+    const LinearProgram fresh({folder.write("fresh.lp", text), {"b", "a"}});
+    const auto costs = random_costs(random, 2);
+    EXPECT_NEAR(daily.cost({}, costs, solve(daily, costs, {start})), fresh.cost({}, costs, solve(fresh, costs)), 1e-9);
+  }
+  const Dataset days{.labels = {3, 2}, .known = {3, 1, {-1, -1, 9}}};
+  EXPECT_THAT([&] { check(daily, days, 2); }, Refuses("decision 2: store.lp is infeasible"));
+}
+
+TEST(LinearProgram, WeighsKnownCostsAndTakesTinyOnes) {
+  const Scratch folder;
+  const auto file = folder.write("buy.lp", "Maximize\n 3 safe + 99 risky\nSubject To\n safe + risky = 1\nEnd\n");
+  const LinearProgram problem({file, {"risky"}});
+  const Dataset data{.labels = {2, 1, {5, 1}}};
+  EXPECT_EQ(Hindsight(problem, data).regrets({2, 1, {2.9, 3.1}}), (Vector{2, 2}));
+  const LinearProgram both({file, {"safe", "risky"}});
+  EXPECT_EQ(solve(both, {1e-14, 2e-14}), (Vector{1, 0}));
+  EXPECT_EQ(solve(both, {2e-14, 1e-14}), (Vector{0, 1}));
+}
+
+TEST(LinearProgram, TheWinnerOfATieDoesNotDependOnEarlierSolves) {
+  Random random(8);
+  std::vector<std::string> names;
+  std::string rows;
+  std::string bounds;
+  for (int i = 0; i < 12; ++i) {
+    names.push_back(concat("x", i));
+    rows += concat(" x", i, " + 0.01 x", (i + 1) % 12, " + 30 x", (i + 5) % 12, " <= 30\n");
+    bounds += concat(" x", i, " <= 1\n");
+  }
+  const Scratch folder;
+  const auto file = folder.write("ties.lp", concat("Minimize\n x0\nSubject To\n", rows, "Bounds\n", bounds, "End\n"));
+  const LinearProgram used({file, names});
+  for (int trial = 0; trial < 200; ++trial) {
+    const auto costs = random_costs(random, 12, -1);
+    ASSERT_EQ(solve(used, costs), solve(LinearProgram({file, names}), costs));
+  }
+}
+
+TEST(Problems, RefuseBadInputByName) {
+  const Scratch folder;
+  const auto program = [&](const std::string& text, const char* item = "x") {
+    return [&folder, text, item] { solve(LinearProgram({folder.write("p.lp", text), {item}}), {1}); };
+  };
+  EXPECT_THAT(program("Minimize\n x\nSubject To\n x >= 2\n x <= 1\nEnd\n"), Refuses("p.lp is infeasible"));
+  EXPECT_THAT(program("Minimize\n x\nSubject To\n x >= 2\nEnd\n"), Refuses("nothing limits \"x\" from above"));
+  EXPECT_THAT(program("Minimize\n x - y\nSubject To\n x <= 2\nEnd\n"), Refuses("p.lp is unbounded"));
+  EXPECT_THAT(program("Minimize\n x\nSubject To\n x <= 2\nEnd\n", "z"), Refuses("no variable \"z\""));
+  EXPECT_THAT(program("Minimize\n x + [ x^2 ] / 2\nSubject To\n x <= 2\nEnd\n"), Refuses("quadratic"));
+  EXPECT_THAT(program("name,from,to\n"), Refuses("not a linear program"));
+  EXPECT_THAT([] { solve(TopK({.k = 3}), {1, 2}); }, Refuses("k is 3, but there are only 2"));
+  EXPECT_THAT([] { solve(Knapsack({{1, -1}, 3}), {1, 2}); }, Refuses("weight"));
+  EXPECT_THAT([] { Portfolio({{2, 2, {1, 2, 2, 1}}, 1}); }, Refuses("not positive semidefinite"));
+  EXPECT_THAT([] { Portfolio({{2, 2, {1, 0.5, 0, 1}}, 1}); }, Refuses("not symmetric"));
+  EXPECT_THAT([] { decide(Choice(), {.labels = {1, 2}}, {1, 2, {kNaN, 1}}); }, Refuses("not a finite number"));
+}
+
+}  // namespace
+}  // namespace pllf::test
