@@ -15,21 +15,34 @@ constexpr auto kExamples = R"(Examples:
 
 void add_common_options(CLI::App& command, Arguments& arguments) {
   command.add_option("table", arguments.table, "CSV, TSV, gzipped or Parquet file")->required();
-  command.add_option("--threads", arguments.threads, "Threads to use (default: all cores)")->check(CLI::Range(0, 4096).description(""));
-  command.add_option("--decimal", arguments.spelling.decimal, "Decimal mark, where a file is ambiguous")
-      ->check(CLI::IsMember({".", ","}).description(""))->type_name("MARK");
-  command.add_option("--date-format", arguments.spelling.date_format, "Such as %d/%m/%Y, where a file is ambiguous");
+  command.add_option("--threads", arguments.threads, "Threads to use (default: all cores)")
+      ->check(CLI::Range(0, 4096).description(""));
+  command
+      .add_option("--decimal", arguments.spelling.decimal,
+                  "Decimal mark, where a file is ambiguous")
+      ->check(CLI::IsMember({".", ","}).description(""))
+      ->type_name("MARK");
+  command.add_option("--date-format", arguments.spelling.date_format,
+                     "Such as %d/%m/%Y, where a file is ambiguous");
 }
 
 void add_problem_options(CLI::App& command, ProblemSpec& spec, const std::string& group) {
   const auto add = [&](const std::string& name, const char* type, const char* help) {
     return command
-        .add_option_function<std::string>("--" + name, [&spec, name](auto& value) { spec.options[name] = value; }, help)
-        ->type_name(type)->group(group);
+        .add_option_function<std::string>(
+            "--" + name, [&spec, name](auto& value) { spec.options[name] = value; }, help)
+        ->type_name(type)
+        ->group(group);
   };
   add("problem", "NAME", "choice, top-k, shortest-path, knapsack, newsvendor, portfolio or lp")
-      ->check(CLI::IsMember({"choice", "top-k", "shortest-path", "knapsack", "newsvendor", "portfolio", "lp"}).description(""));
-  command.add_flag_callback("--maximize", [&spec] { spec.options["maximize"] = "true"; }, "choice, top-k: the targets are gains")->group(group);
+      ->check(CLI::IsMember(
+                  {"choice", "top-k", "shortest-path", "knapsack", "newsvendor", "portfolio", "lp"})
+                  .description(""));
+  command
+      .add_flag_callback(
+          "--maximize", [&spec] { spec.options["maximize"] = "true"; },
+          "choice, top-k: the targets are gains")
+      ->group(group);
   add("k", "N|COLUMN", "top-k: how many items to take");
   add("graph", "FILE", "shortest-path: the edges, as name,from,to");
   add("from", "NODE|COLUMN", "shortest-path: the origin");
@@ -44,46 +57,88 @@ void add_problem_options(CLI::App& command, ProblemSpec& spec, const std::string
   const auto set = [&spec](const std::vector<std::string>& pairs) {
     for (const auto& pair : pairs) {
       const size_t equals = pair.find('=');
-      require(equals != std::string::npos, "--set takes NAME=COLUMN or NAME=NUMBER, not \"", pair, '"');
+      require(equals != std::string::npos, "--set takes NAME=COLUMN or NAME=NUMBER, not \"", pair,
+              '"');
       spec.set[pair.substr(0, equals)] = pair.substr(equals + 1);
     }
   };
-  command.add_option_function<std::vector<std::string>>("--set", set, "lp: a row's right-hand side or a variable's value; repeats")
-      ->type_name("NAME=COLUMN")->allow_extra_args(false)->group(group);
+  command
+      .add_option_function<std::vector<std::string>>(
+          "--set", set, "lp: a row's right-hand side or a variable's value; repeats")
+      ->type_name("NAME=COLUMN")
+      ->allow_extra_args(false)
+      ->group(group);
 }
 
 void add_tune_options(CLI::App& command, Arguments& arguments) {
-  command.add_option("--out", arguments.out, "The model folder to write")->required()->type_name("FOLDER");
+  command.add_option("--out", arguments.out, "The model folder to write")
+      ->required()
+      ->type_name("FOLDER");
   const auto role = [&](const char* name, auto& value, const char* type, const char* help) {
-    command.add_option(name, value, help)->type_name(type)->allow_extra_args(false)->group("Columns");
+    // One value each time, since CLI11 would take the glob [a-e] for a list.
+    const auto store = [&value](const std::string& text) {
+      if constexpr (requires { value.emplace_back(); }) {
+        value.push_back(text);
+      } else {
+        value = text;
+      }
+    };
+    command.add_option_function<std::string>(name, store, help)
+        ->trigger_on_parse()
+        ->type_name(type)
+        ->group("Columns");
   };
   Layout& layout = arguments.layout;
   role("--targets", layout.targets, "GLOB", "The columns to predict; repeats");
   role("--ignore", layout.ignore, "GLOB", "Columns to leave out; repeats");
-  role("--categorical", layout.categorical, "GLOB", "Columns whose numbers are only names; repeats");
+  role("--categorical", layout.categorical, "GLOB",
+       "Columns whose numbers are only names; repeats");
   role("--group", layout.group, "COLUMN", "Long table: which rows form a decision");
   role("--item", layout.item, "COLUMN", "Long table: the item's name");
   role("--time", layout.time, "COLUMN", "Orders the decisions, and makes validation forward-only");
   role("--sample-weight", layout.sample_weight, "COLUMN", "How much each row counts");
-  role("--residual-scale", layout.residual_scale, "COLUMN", "Stretches the loss's breakpoints per row");
-  role("--under-weight", layout.under_weight, "GLOB", "Multiplies the loss of predicting too little");
+  role("--residual-scale", layout.residual_scale, "COLUMN",
+       "Stretches the loss's breakpoints per row");
+  role("--under-weight", layout.under_weight, "GLOB",
+       "Multiplies the loss of predicting too little");
   role("--over-weight", layout.over_weight, "GLOB", "Multiplies the loss of predicting too much");
   add_problem_options(command, arguments.problem, "Problem");
 
   const auto* const group = "Search";
-  auto* recipe = command.add_option("--recipe", arguments.recipe, "Refit this model folder or recipe.json, with no search")
-                     ->type_name("PATH")->group(group);
-  for (auto* option : {
-           command.add_option("--model", arguments.model, "The learner")->check(CLI::IsMember({"auto", "linear", "xgboost", "mlp"}))->type_name(""),
-           command.add_option("--method", arguments.method, "The default search, or the paper's GA")->check(CLI::IsMember({"auto", "paper"}))->type_name(""),
-           command.add_option("--loss", arguments.loss, "auto, pllf, margin, spo+, spo+report, perturbed, quantile, squared, absolute or a JSON file")->type_name("NAME"),
-           command.add_option("--time-limit", arguments.time_limit, "Return the best so far after this long")->check(CLI::Range(1e-9, 1e9).description(""))->type_name("SECONDS"),
-           command.add_option("--gap", arguments.gap, "With --time: times to skip between fitting and validation")->check(CLI::Range(0, 1000000000).description(""))->type_name("N"),
-           command.add_flag("--single", arguments.single, "Make one model that runs without pllf"),
-           command.add_flag("--verbose", arguments.verbose, "List every candidate")}) {
+  auto* recipe = command
+                     .add_option("--recipe", arguments.recipe,
+                                 "Refit this model folder or recipe.json, with no search")
+                     ->type_name("PATH")
+                     ->group(group);
+  for (auto* option :
+       {command.add_option("--model", arguments.model, "The learner")
+            ->check(CLI::IsMember({"auto", "linear", "xgboost", "mlp"}))
+            ->type_name(""),
+        command.add_option("--method", arguments.method, "The default search, or the paper's GA")
+            ->check(CLI::IsMember({"auto", "paper"}))
+            ->type_name(""),
+        command
+            .add_option("--loss", arguments.loss,
+                        "auto, pllf, margin, spo+, spo+report, perturbed, quantile, squared, "
+                        "absolute or a JSON file")
+            ->type_name("NAME"),
+        command
+            .add_option("--time-limit", arguments.time_limit,
+                        "Return the best so far after this long")
+            ->check(CLI::Range(1e-9, 1e9).description(""))
+            ->type_name("SECONDS"),
+        command
+            .add_option("--gap", arguments.gap,
+                        "With --time: times to skip between fitting and validation")
+            ->check(CLI::Range(0, 1000000000).description(""))
+            ->type_name("N"),
+        command.add_flag("--single", arguments.single, "Make one model that runs without pllf"),
+        command.add_flag("--verbose", arguments.verbose, "List every candidate")}) {
     option->group(group)->excludes(recipe);
   }
-  command.add_option("--seed", arguments.seed, "The same seed gives the same model (default: 0)")->type_name("N")->group(group);
+  command.add_option("--seed", arguments.seed, "The same seed gives the same model (default: 0)")
+      ->type_name("N")
+      ->group(group);
 }
 
 int run(int argc, char** argv) {
@@ -95,22 +150,33 @@ int run(int argc, char** argv) {
   app.get_formatter()->enable_footer_formatting(false);
 
   void (*chosen)(const Arguments&) = nullptr;
-  const auto add = [&](const char* name, const char* help, void (*work)(const Arguments&)) -> CLI::App& {
-    CLI::App& command = *app.add_subcommand(name, help)->callback([&chosen, work] { chosen = work; });
-    if (work != tune) command.add_option("model", arguments.folder, "A folder that pllf tune wrote")->required();
+  const auto add = [&](const char* name, const char* help,
+                       void (*work)(const Arguments&)) -> CLI::App& {
+    CLI::App& command =
+        *app.add_subcommand(name, help)->callback([&chosen, work] { chosen = work; });
+    if (work != tune)
+      command.add_option("model", arguments.folder, "A folder that pllf tune wrote")->required();
     add_common_options(command, arguments);
     if (work == predict || work == decide) {
-      command.add_option("--out", arguments.out, "The CSV file to write (default: standard output)")->type_name("FILE");
-      command.add_flag("--force", arguments.force, "Replace that file even if it holds something else");
+      command
+          .add_option("--out", arguments.out, "The CSV file to write (default: standard output)")
+          ->type_name("FILE");
+      command.add_flag("--force", arguments.force,
+                       "Replace that file even if it holds something else");
     }
-    if (work == decide || work == evaluate) add_problem_options(command, arguments.problem, "Changes to the model's problem");
+    if (work == decide || work == evaluate)
+      add_problem_options(command, arguments.problem, "Changes to the model's problem");
     return command;
   };
   add_tune_options(add("tune", "Find and fit the model with the least regret", tune), arguments);
   add("predict", "Write the values to hand to the decision problem", predict);
   add("decide", "Write the decisions", decide);
-  CLI::App& evaluation = add("evaluate", "Measure regret on a table that has the targets", evaluate);
-  evaluation.add_option("--baseline", arguments.baseline, "Other predictions for the same rows, to compare with")->type_name("FILE");
+  CLI::App& evaluation =
+      add("evaluate", "Measure regret on a table that has the targets", evaluate);
+  evaluation
+      .add_option("--baseline", arguments.baseline,
+                  "Other predictions for the same rows, to compare with")
+      ->type_name("FILE");
   evaluation.add_flag("--json", arguments.json, "Write JSON");
 
   CLI11_PARSE(app, argc, argv);

@@ -30,9 +30,10 @@ class Display {
     const int step = terminal_ ? 1 : 25;
     if (percent / step == shown_ / step) return;
     shown_ = percent;
-    const auto best = std::isfinite(progress.best_regret)
-                          ? concat(" best validation regret ", std::setprecision(4), progress.best_regret)
-                          : "";
+    const auto best =
+        std::isfinite(progress.best_regret)
+            ? concat(" best validation regret ", std::setprecision(4), progress.best_regret)
+            : "";
     if (terminal_) {
       bar_.set_option(option::PostfixText{best});
       bar_.set_progress(percent);
@@ -51,7 +52,9 @@ class Display {
 }  // namespace
 
 ProgressCallback show_progress(const std::string& label) {
-  return [display = std::make_shared<Display>(label)](const Progress& progress) { display->show(progress); };
+  return [display = std::make_shared<Display>(label)](const Progress& progress) {
+    display->show(progress);
+  };
 }
 
 }  // namespace pllf::cli

@@ -16,7 +16,9 @@ std::string baseline_line(const char* name, const Comparison& baseline) {
   return regret_line(name, baseline.regret, verdict(baseline));
 }
 
-std::string counted(size_t count, const char* noun) { return concat(count, ' ', noun, count == 1 ? "" : "s"); }
+std::string counted(size_t count, const char* noun) {
+  return concat(count, ' ', noun, count == 1 ? "" : "s");
+}
 
 }  // namespace
 
@@ -29,28 +31,35 @@ std::string verdict(const Comparison& comparison) {
   const auto& [baseline, gain] = comparison;
   if (!std::isfinite(gain.low)) return "too few decisions to compare";
   const auto amount = [&](double value) {
-    return baseline > 0 ? concat(std::fixed, std::setprecision(1), 100 * value / baseline, '%') : figure(value);
+    return baseline > 0 ? concat(std::fixed, std::setprecision(1), 100 * value / baseline, '%')
+                        : figure(value);
   };
   if (gain.low > 0) {
-    return concat("pllf is ", amount(gain.mean), " lower (95% interval ", amount(gain.low), " to ", amount(gain.high), ")");
+    return concat("pllf is ", amount(gain.mean), " lower (95% interval ", amount(gain.low), " to ",
+                  amount(gain.high), ")");
   }
   if (gain.high < 0) {
-    return concat("pllf is ", amount(-gain.mean), " higher (95% interval ", amount(-gain.high), " to ", amount(-gain.low), ")");
+    return concat("pllf is ", amount(-gain.mean), " higher (95% interval ", amount(-gain.high),
+                  " to ", amount(-gain.low), ")");
   }
   if (gain.low == gain.high) return "no real gain: the regret is the same";
-  return concat("no real gain shown (95% interval: ", amount(-gain.low), " higher to ", amount(gain.high), " lower)");
+  return concat("no real gain shown (95% interval: ", amount(-gain.low), " higher to ",
+                amount(gain.high), " lower)");
 }
 
 std::string summarise_table(const Schema& schema, const Dataset& data) {
-  std::string text = concat("Read ", counted(data.decisions(), "decision"), " with ", counted(schema.items.size(), "item"),
-                            " and ", counted(schema.features.size(), "feature column"), ".\n");
-  const auto complete = static_cast<size_t>(
-      std::ranges::count_if(index_range(0, data.decisions()), [&](size_t i) { return data.complete(i); }));
+  std::string text = concat("Read ", counted(data.decisions(), "decision"), " with ",
+                            counted(schema.items.size(), "item"), " and ",
+                            counted(schema.features.size(), "feature column"), ".\n");
+  const auto complete = static_cast<size_t>(std::ranges::count_if(
+      index_range(0, data.decisions()), [&](size_t i) { return data.complete(i); }));
   if (complete < data.decisions()) {
-    text += concat(complete, " are complete, and regret is scored on those; ", data.decisions() - complete,
-                   " have empty targets and serve for fitting only.\n");
+    text +=
+        concat(complete, " are complete, and regret is scored on those; ",
+               data.decisions() - complete, " have empty targets and serve for fitting only.\n");
   }
-  for (const auto& name : schema.left_out) text += concat("Left out \"", name, "\", which only numbers or names the rows.\n");
+  for (const auto& name : schema.left_out)
+    text += concat("Left out \"", name, "\", which only numbers or names the rows.\n");
   return text;
 }
 
@@ -63,18 +72,29 @@ std::string summarise_models(const Predictor& predictor) {
 }
 
 std::string summarise(const PaperResult& result) {
-  return concat("Mean regret on the last ", result.held_out, " decisions, which neither model was fitted or chosen on:\n",
-                regret_line("tuned loss", result.regret), baseline_line("squared error", result.squared_error));
+  return concat("Mean regret on the last ", result.held_out,
+                " decisions, which neither model was fitted or chosen on:\n",
+                regret_line("tuned loss", result.regret),
+                baseline_line("squared error", result.squared_error));
 }
 
 std::string summarise(const TuneSummary& summary) {
-  
   std::string text;
-  if (summary.stopped_early) text += concat("The time limit ended the search after ", counted(summary.tried.size(), "candidate"), ".\n");
-  if (summary.kept_baseline) text += "Nothing beat squared error by enough to prefer it, so the model keeps to squared error.\n";
-  text += concat("Mean regret on ", summary.judged, " decisions, each held out from both fitting and choosing:\n",
-                 regret_line(summary.kept_baseline ? "pllf's search" : "pllf", summary.regret));
-  if (summary.squared_error) text += baseline_line("squared error", *summary.squared_error);
+  if (summary.stopped_early)
+    text += concat("The time limit ended the search after ",
+                   counted(summary.tried.size(), "candidate"), ".\n");
+  if (summary.judged == 0)
+    return text +
+           "Too few decisions are complete to score regret, so squared error chose the model.\n";
+  text += concat("Mean regret on ", summary.judged,
+                 " decisions, each held out from both fitting and choosing:\n",
+                 regret_line("pllf", summary.regret));
+  if (summary.kept_baseline) {
+    text += regret_line("squared error", summary.regret,
+                        "no real gain: nothing else was clearly better, so pllf kept this");
+  } else if (summary.squared_error) {
+    text += baseline_line("squared error", *summary.squared_error);
+  }
   return text + baseline_line("no features", summary.no_features);
 }
 
@@ -83,8 +103,10 @@ std::string list_candidates(const TuneSummary& summary) {
   std::ranges::stable_sort(tried, {}, &TriedCandidate::regret);
   std::string text = "    regret  seconds  stage  candidate\n";
   for (const auto& [candidate, regret, seconds] : tried) {
-    text += concat(std::setw(10), figure(regret), std::fixed, std::setprecision(2), std::setw(9), seconds, std::setw(7),
-                   candidate.stage == Candidate::kLastStage ? "last" : concat(candidate.stage), "  ", candidate.describe(), '\n');
+    text += concat(std::setw(10), figure(regret), std::fixed, std::setprecision(2), std::setw(9),
+                   seconds, std::setw(7),
+                   candidate.stage == Candidate::kLastStage ? "last" : concat(candidate.stage),
+                   "  ", candidate.describe(), '\n');
   }
   return text;
 }

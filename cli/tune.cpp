@@ -43,41 +43,54 @@ std::vector<LossChoice> losses_named(const std::string& name) {
   if (name == "auto") return {};
   const std::vector<std::string> names(kLossNames.begin(), kLossNames.end() - 1);
   if (const auto place = find_name(names, name)) return {{static_cast<LossKind>(*place)}};
-  if (!std::filesystem::exists(name)) fail("--loss: \"", name, "\" is neither a file nor a loss of pllf", suggest(names, name));
+  if (!std::filesystem::exists(name))
+    fail("--loss: \"", name, "\" is neither a file nor a loss of pllf", suggest(names, name));
   return {{.kind = LossKind::given, .given = read_losses(name)}};
 }
 
 Outcome by_paper(const Arguments& arguments, const Rows& rows, const Problem& problem) {
   require(arguments.loss == "auto", "--method paper tunes its own loss; leave out --loss");
-  require(arguments.time_limit == 0, "--method paper makes a fixed number of fits; leave out --time-limit");
+  require(arguments.time_limit == 0,
+          "--method paper makes a fixed number of fits; leave out --time-limit");
   require(arguments.gap == 0, "--method paper makes the paper's splits; leave out --gap");
-  const auto result = tune_paper(rows.data, problem, paper_learner(arguments.model == "auto" ? "xgboost" : arguments.model),
-                                 {.seed = arguments.seed.value_or(0), .progress = show_progress("Tuning")});
-  return {result.predictor, {RecipeFile::to_json(result.predictor.recipe()), {result.ga.best}},
-          concat("Model: ", result.predictor.members[0].candidate.learner->name(), ", under the slopes that the paper's GA found.\n",
-                 summarise(result))};
+  const auto result = tune_paper(
+      rows.data, problem, paper_learner(arguments.model == "auto" ? "xgboost" : arguments.model),
+      {.seed = arguments.seed.value_or(0), .progress = show_progress("Tuning")});
+  return {result.predictor,
+          {RecipeFile::to_json(result.predictor.recipe()), {result.ga.best}},
+          concat("Model: ", result.predictor.members[0].candidate.learner->name(),
+                 ", under the slopes that the paper's GA found.\n", summarise(result))};
 }
 
 Outcome by_search(const Arguments& arguments, const Rows& rows, const Problem& problem) {
-  TuneOptions options{.seed = arguments.seed.value_or(0), .losses = losses_named(arguments.loss), .time_limit = arguments.time_limit};
-  if (!rows.times.empty() && rows.times.size() >= kFewestDecisions) options.folds = forward_folds(rows.times, arguments.gap);
+  TuneOptions options{.seed = arguments.seed.value_or(0),
+                      .losses = losses_named(arguments.loss),
+                      .time_limit = arguments.time_limit};
+  if (!rows.times.empty() && rows.times.size() >= kFewestDecisions)
+    options.folds = forward_folds(rows.times, arguments.gap);
   if (arguments.single) options = options.single();
   options.progress = show_progress("Tuning");
-  const auto tuned = pllf::tune(rows.data, problem, search_learners(arguments.model, rows.data), options);
-  return {tuned.predictor, {RecipeFile::to_json(tuned.predictor.recipe()), tuned.losses, tuned.losses_on_logs},
-          (arguments.verbose ? list_candidates(tuned.summary) : "") + summarise_models(tuned.predictor) + summarise(tuned.summary)};
+  const auto tuned =
+      pllf::tune(rows.data, problem, search_learners(arguments.model, rows.data), options);
+  return {tuned.predictor,
+          {RecipeFile::to_json(tuned.predictor.recipe()), tuned.losses, tuned.losses_on_logs},
+          (arguments.verbose ? list_candidates(tuned.summary) : "") +
+              summarise_models(tuned.predictor) + summarise(tuned.summary)};
 }
 
-Outcome by_recipe(RecipeFile file, const Arguments& arguments, const Schema& schema, const Rows& rows, const Problem& problem) {
+Outcome by_recipe(RecipeFile file, const Arguments& arguments, const Schema& schema,
+                  const Rows& rows, const Problem& problem) {
   if (arguments.seed) file.fit["seed"] = *arguments.seed;
   const auto predictor = refit(file.recipe(schema.feature_names()), rows.data, problem);
   ModelExtras extras{file.fit};
   for (const Member& member : predictor.members) {
-    if (member.candidate.loss.kind != LossKind::pllf && member.candidate.loss.kind != LossKind::given) continue;
+    if (member.losses.empty()) continue;
     extras = {file.fit, member.losses, !member.link.identity()};
     break;
   }
-  return {predictor, extras, summarise_models(predictor) + "Fitted from the recipe with no search, so its regret was not measured.\n"};
+  return {predictor, extras,
+          summarise_models(predictor) +
+              "Fitted from the recipe with no search, so its regret was not measured.\n"};
 }
 
 }  // namespace
@@ -91,7 +104,8 @@ void tune(const Arguments& arguments) {
   require_replaceable(arguments.out);
 
   const Table table(arguments.table, layout.named_columns(), arguments.spelling);
-  const Schema schema = Schema::fit(table, with_node_categories(layout, spec, table), spec.possible_columns());
+  const Schema schema =
+      Schema::fit(table, with_node_categories(layout, spec, table), spec.possible_columns());
   Rows rows = schema.read(table, Schema::Use::training);
   const PosedProblem posed(spec, schema, table, rows);
 
@@ -99,11 +113,12 @@ void tune(const Arguments& arguments) {
   if (!arguments.recipe.empty()) {
     outcome = by_recipe(recipe, arguments, schema, rows, posed.problem());
   } else {
-    outcome = (arguments.method == "paper" ? by_paper : by_search)(arguments, rows, posed.problem());
+    outcome =
+        (arguments.method == "paper" ? by_paper : by_search)(arguments, rows, posed.problem());
   }
   save_model({schema, spec, outcome.predictor}, outcome.extras, arguments.out);
-  std::cout << summarise_table(schema, rows.data) << outcome.summary << "Fitted on all rows and saved in "
-            << arguments.out << ".\n";
+  std::cout << summarise_table(schema, rows.data) << outcome.summary
+            << "Fitted on all rows and saved in " << arguments.out << ".\n";
 }
 
 }  // namespace pllf::cli

@@ -1,0 +1,15 @@
+find_package(CLI11 2.3 REQUIRED)
+find_package(TBB REQUIRED)
+
+add_library(pllf_experiment STATIC case.cpp synthetic.cpp)
+pllf_target(pllf_experiment)
+target_link_libraries(pllf_experiment PUBLIC pllf::data pllf_progress CLI11::CLI11 TBB::tbb)
+add_dependencies(pllf_experiment pllf_torch)
+
+pllf_program(pllf-paper paper.cpp figure.cpp)
+pllf_program(pllf-studies
+  studies.cpp geometry_identification.cpp geometry_methods.cpp geometry_rates.cpp search_studies.cpp)
+pllf_program(pllf-demo-data demo_data.cpp)
+foreach(program pllf-paper pllf-studies pllf-demo-data)
+  target_link_libraries(${program} PRIVATE pllf_experiment)
+endforeach()

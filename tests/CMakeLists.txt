@@ -23,3 +23,7 @@ pllf_test(tuning SOURCES paper_test.cpp search_test.cpp LINK pllf::data)
 add_test(NAME command COMMAND Python::Interpreter -B -m pytest -q -p no:cacheprovider
                               ${CMAKE_CURRENT_SOURCE_DIR}/command)
 set_tests_properties(command PROPERTIES ENVIRONMENT "PLLF_BIN=${PROJECT_BINARY_DIR}/bin")
+
+add_test(NAME installed_examples COMMAND ${CMAKE_COMMAND}
+  -DSOURCE=${PROJECT_SOURCE_DIR} -DBUILD=${PROJECT_BINARY_DIR} -DCOMPILER=${CMAKE_CXX_COMPILER}
+  "-DDEPENDENCIES=${CMAKE_PREFIX_PATH}" -P ${CMAKE_CURRENT_SOURCE_DIR}/installed_examples.cmake)

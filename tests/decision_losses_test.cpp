@@ -23,33 +23,49 @@ Graph diamond(bool two_way) {
 std::unique_ptr<Problem> make_problem(const std::string& name) {
   if (name == "choice") return std::make_unique<Choice>();
   if (name == "top_k") return std::make_unique<TopK>(TopK::Options{2, true});
-  if (name == "knapsack") return std::make_unique<Knapsack>(Knapsack::Options{{1.5, 2, 0.7, 3, 1}, 4});
-  if (name.ends_with("path")) return std::make_unique<ShortestPath>(ShortestPath::Options{diamond(name != "path"), 0, 3});
+  if (name == "knapsack")
+    return std::make_unique<Knapsack>(Knapsack::Options{{1.5, 2, 0.7, 3, 1}, 4});
+  if (name.ends_with("path"))
+    return std::make_unique<ShortestPath>(ShortestPath::Options{diamond(name != "path"), 0, 3});
   if (name == "portfolio") {
     Matrix<double> covariance(kItems, kItems, std::vector(kItems * kItems, 0.3));
     for (size_t i = 0; i < kItems; ++i) covariance(i, i) = 1 + static_cast<double>(i);
     return std::make_unique<Portfolio>(Portfolio::Options{covariance, 0.9});
   }
   if (name == "custom") {
-    return std::make_unique<CustomProblem>(CustomProblem::Options{.solve = [](const Instance&, std::span<const double> values) {
-      std::vector<double> corner;
-      for (const double value : values) corner.push_back(value > 0 ? 2 : -1);
-      return corner;
-    }, .maximize = true});
+    return std::make_unique<CustomProblem>(
+        CustomProblem::Options{.solve =
+                                   [](const Instance&, std::span<const double> values) {
+                                     std::vector<double> corner;
+                                     for (const double value : values)
+                                       corner.push_back(value > 0 ? 2 : -1);
+                                     return corner;
+                                   },
+                               .maximize = true});
   }
   const Scratch folder;
-  const auto text = concat("Maximize\n 0.4 y\nSubject To\n a + 2 b + c + 3 d + e + y <= 3.5\n a - c <= 1\n",
-                           name == "mip" ? "General\n a b\n" : "", "End\n");
-  return std::make_unique<LinearProgram>(LinearProgram::Options{folder.write("p.lp", text), {"a", "b", "c", "d", "e"}});
+  const auto text =
+      concat("Maximize\n 0.4 y\nSubject To\n a + 2 b + c + 3 d + e + y <= 3.5\n a - c <= 1\n",
+             name == "mip" ? "General\n a b\n" : "", "End\n");
+  return std::make_unique<LinearProgram>(
+      LinearProgram::Options{folder.write("p.lp", text), {"a", "b", "c", "d", "e"}});
 }
 
 // The same decisions, for values of the other sign.
 class Mirror final : public Problem {
  public:
   explicit Mirror(const Problem& problem) : problem_(problem) {}
-  void minimise(const Instance& i, std::span<const double> c, std::span<double> w) const override { problem_.minimise(i, c, w); }
-  void minimise_relaxed(const Instance& i, std::span<const double> c, std::span<double> w) const override { problem_.minimise_relaxed(i, c, w); }
-  double cost(const Instance& i, std::span<const double> c, std::span<const double> w) const override { return problem_.cost(i, c, w); }
+  void minimise(const Instance& i, std::span<const double> c, std::span<double> w) const override {
+    problem_.minimise(i, c, w);
+  }
+  void minimise_relaxed(const Instance& i, std::span<const double> c,
+                        std::span<double> w) const override {
+    problem_.minimise_relaxed(i, c, w);
+  }
+  double cost(const Instance& i, std::span<const double> c,
+              std::span<const double> w) const override {
+    return problem_.cost(i, c, w);
+  }
   bool has_relaxation() const override { return problem_.has_relaxation(); }
   size_t extra_variables() const override { return problem_.extra_variables(); }
   double sign() const override { return -problem_.sign(); }
@@ -60,14 +76,18 @@ class Mirror final : public Problem {
 
 class EveryLinearProblem : public testing::TestWithParam<std::string> {
  protected:
-  Dataset data(size_t rows) { return {.labels = normal_matrix(random, GetParam() == "mip" ? std::min<size_t>(rows, 20) : rows, kItems)}; }
+  Dataset data(size_t rows) {
+    return {.labels = normal_matrix(random, GetParam() == "mip" ? std::min<size_t>(rows, 20) : rows,
+                                    kItems)};
+  }
   Matrix<double> guess(const Dataset& like) { return normal_matrix(random, like.rows(), kItems); }
 
   Random random{1};
   std::unique_ptr<Problem> problem = make_problem(GetParam());
 };
 INSTANTIATE_TEST_SUITE_P(All, EveryLinearProblem,
-                         testing::Values("choice", "top_k", "knapsack", "path", "two_way_path", "portfolio", "lp", "mip", "custom"),
+                         testing::Values("choice", "top_k", "knapsack", "path", "two_way_path",
+                                         "portfolio", "lp", "mip", "custom"),
                          [](const auto& named) { return named.param; });
 
 TEST_P(EveryLinearProblem, SpoPlusBoundsRegretAndBothVanishAtTheTruth) {
@@ -79,7 +99,8 @@ TEST_P(EveryLinearProblem, SpoPlusBoundsRegretAndBothVanishAtTheTruth) {
   const auto regrets = hindsight.regrets(predictions);
   for (size_t i = 0; i < rows.rows(); ++i) {
     EXPECT_GE(regrets[i], -1e-9);
-    EXPECT_GE(objective.evaluate({.predictions = predictions.row(i), .decisions = {&i, 1}}), regrets[i] - 1e-9);
+    EXPECT_GE(objective.evaluate({.predictions = predictions.row(i), .decisions = {&i, 1}}),
+              regrets[i] - 1e-9);
   }
   EXPECT_GT(hindsight.mean(regrets), 0.1);
   Matrix<double> gradient = predictions;
@@ -133,14 +154,16 @@ TEST_P(EveryLinearProblem, TiesNeverLookAtTheTrueCosts) {
   const auto regrets = hindsight.regrets(flat);
   const auto costs = times(rows.labels, problem->sign());
   for (size_t i = 0; i < rows.rows(); ++i) {
-    EXPECT_EQ(regrets[i], problem->cost({kItems}, costs.row(i), decisions[0]) - hindsight.least_costs()[i]);
+    EXPECT_EQ(regrets[i],
+              problem->cost({kItems}, costs.row(i), decisions[0]) - hindsight.least_costs()[i]);
   }
 }
 
 TEST_P(EveryLinearProblem, ABlindDirectionChangesNoDecision) {
   const Dataset rows = data(20);
   const auto blind = problem->blind_directions({kItems});
-  const std::map<std::string, size_t> expected{{"choice", 1}, {"top_k", 1}, {"path", 3}, {"two_way_path", 2}};
+  const std::map<std::string, size_t> expected{
+      {"choice", 1}, {"top_k", 1}, {"path", 3}, {"two_way_path", 2}};
   EXPECT_EQ(blind.rows(), expected.contains(GetParam()) ? expected.at(GetParam()) : 0);
   EXPECT_EQ(problem->Problem::blind_directions({kItems}).rows(), blind.rows());
   auto shifted = rows.labels;
@@ -170,7 +193,10 @@ TEST(SpoPlus, IsAHingeOnTwoRoutesAndSkipsAMissingLabel) {
   const Choice problem;
   const Hindsight hindsight(problem, data);
   std::vector<double> gradient(6);
-  EXPECT_DOUBLE_EQ(SpoPlus(hindsight).evaluate({.predictions = std::vector{2.0, 2.5, 9.0, 2.0, 9.0, 1.25}, .gradient = gradient}), 1 + 1.75);
+  EXPECT_DOUBLE_EQ(
+      SpoPlus(hindsight).evaluate(
+          {.predictions = std::vector{2.0, 2.5, 9.0, 2.0, 9.0, 1.25}, .gradient = gradient}),
+      1 + 1.75);
   EXPECT_THAT(gradient, testing::ElementsAre(2, -2, 0, 2, 0, 0));
 }
 
@@ -179,7 +205,8 @@ TEST(PerturbedLoss, ItsGradientIsTheChanceOfAWrongChoiceOverSigma) {
   const Choice problem;
   const Hindsight hindsight(problem, data);
   double gradient = 0;
-  PerturbedLoss(hindsight, {.sigma = 2, .draws = 100'000}).evaluate({.predictions = std::vector{1.0}, .gradient = {&gradient, 1}});
+  PerturbedLoss(hindsight, {.sigma = 2, .draws = 100'000})
+      .evaluate({.predictions = std::vector{1.0}, .gradient = {&gradient, 1}});
   EXPECT_NEAR(gradient, std::erfc(-0.5 / std::numbers::sqrt2) / 2 / 2, 0.003);
 }
 
@@ -199,8 +226,9 @@ TEST(Rivals, AreTheDifferenceOfTwoRoutesAndFavourCloseCalls) {
 }
 
 TEST(CustomProblem, WithItsOwnCostOffersNoDecisionLoss) {
-  const CustomProblem problem({.solve = [](const Instance&, auto values) { return std::vector{values[0]}; },
-                               .cost = [](const Instance&, auto values, auto w) { return std::pow(values[0] - w[0], 4); }});
+  const CustomProblem problem(
+      {.solve = [](const Instance&, auto values) { return std::vector{values[0]}; },
+       .cost = [](const Instance&, auto values, auto w) { return std::pow(values[0] - w[0], 4); }});
   const Dataset data{.labels = {2, 1, {1, 2}}};
   const Hindsight hindsight(problem, data);
   EXPECT_EQ(hindsight.regret({2, 1, {3, 2}}), 8);

@@ -45,7 +45,8 @@ INSTANTIATE_TEST_SUITE_P(BuiltIn, EveryLearner, testing::Values("linear", "xgboo
                          [](const auto& named) { return named.param; });
 
 TEST_P(EveryLearner, RecoversKnownQuantilesOfSkewedNoise) {
-  const Dataset data = two_groups([](Random& random, double x) { return -(1 + x) * std::log(1 - random.uniform()); });
+  const Dataset data = two_groups(
+      [](Random& random, double x) { return -(1 + x) * std::log(1 - random.uniform()); });
   for (const double level : {0.2, 0.5, 0.9}) {
     const auto predictions = fitted(PiecewiseLoss(data, Loss::quantile(level)));
     const double quantile = -std::log(1 - level);
@@ -69,7 +70,8 @@ TEST_P(EveryLearner, RecoversEachRowsOwnQuantile) {
 TEST_P(EveryLearner, StretchesTheBreakpointsByEachRowsScale) {
   Dataset data = two_groups([](Random& random, double x) { return (1 + 4 * x) * random.normal(); });
   for (size_t i = 0; i < data.rows(); ++i) data.scales.push_back(i % 2 == 0 ? 1 : 5);
-  const auto predictions = fitted(PiecewiseLoss(data, Loss({.breakpoints = {0, 1}, .slopes = {-1, 1, 20}})));
+  const auto predictions =
+      fitted(PiecewiseLoss(data, Loss({.breakpoints = {0, 1}, .slopes = {-1, 1, 20}})));
   // The slopes balance at c with 1 - 2 Phi(c) + 19 (1 - Phi(c + 1)) = 0.
   constexpr double kBalance = 0.845;
   EXPECT_NEAR(predictions[0], 10 + kBalance, 0.15);
@@ -95,7 +97,10 @@ TEST_P(EveryLearner, RescalingTheLabelsRescalesTheModel) {
     const auto expected = fitted(PiecewiseLoss(data, loss));
     for (const double factor : {1e-6, 1e6}) {
       const Dataset scaled{.features = data.features, .labels = times(data.labels, factor)};
-      EXPECT_LT(rms_difference(times(fitted(PiecewiseLoss(scaled, loss.rescaled(factor))), 1 / factor), expected), 1e-4);
+      EXPECT_LT(
+          rms_difference(times(fitted(PiecewiseLoss(scaled, loss.rescaled(factor))), 1 / factor),
+                         expected),
+          1e-4);
     }
   }
 }
@@ -105,7 +110,8 @@ TEST_P(EveryLearner, LearnsToDecideUnderEachDecisionLoss) {
   const Dataset data = linear_data(random, 600, 3, 6, 0.5);
   const TopK problem({.k = 2, .maximize = true});
   const Hindsight hindsight(problem, data);
-  const auto pilot = make_learner("linear")->fit(data.features, SquaredError(data))->predict(data.features);
+  const auto pilot =
+      make_learner("linear")->fit(data.features, SquaredError(data))->predict(data.features);
   const Rivals rivals(problem, data, pilot, {});
   const double blind = hindsight.regret({600, 6});
   const auto expect_learns = [&](const Objective& objective) {
@@ -133,10 +139,11 @@ TEST_P(EveryLearner, StopsAtACheckpointWithThatModelAndReloadsIt) {
   std::vector<Matrix<double>> stages;
   const auto fit = [&](size_t most) {
     stages.clear();
-    return staged->fit(data.features, SquaredError(data), {.seed = 5, .checkpoint = [&](const Model& model) {
-                                                             stages.push_back(model.predict(data.features));
-                                                             return stages.size() < most;
-                                                           }});
+    return staged->fit(data.features, SquaredError(data),
+                       {.seed = 5, .checkpoint = [&](const Model& model) {
+                          stages.push_back(model.predict(data.features));
+                          return stages.size() < most;
+                        }});
   };
   const auto whole = fit(100);
   const auto third = stages.at(2);
@@ -146,7 +153,8 @@ TEST_P(EveryLearner, StopsAtACheckpointWithThatModelAndReloadsIt) {
   EXPECT_GT(rms_difference(whole->predict(data.features), third), 0.1);
 
   const Scratch folder;
-  const auto loaded = make_learner(staged->name(), staged->parameters())->load(early->save(folder / "m"));
+  const auto loaded =
+      make_learner(staged->name(), staged->parameters())->load(early->save(folder / "m"));
   EXPECT_LT(rms_difference(loaded->predict(data.features), third), 1e-5);
 }
 
@@ -163,8 +171,10 @@ TEST_P(EveryLearner, RefusesMismatchedShapes) {
   Dataset data = linear_data(random, 30, 2, 1);
   const Features other = normal_matrix<float>(random, 20, 3);
   EXPECT_THAT([&] { learner()->fit(other, SquaredError(data)); }, Refuses("20 rows of features"));
-  EXPECT_THAT([&] { learner()->fit(data.features, SquaredError(data))->predict(other); }, Refuses("takes 2 features"));
-  EXPECT_THAT([&] { make_learner(GetParam(), {{"epoch", "1"}}); }, Refuses("no parameter \"epoch\""));
+  EXPECT_THAT([&] { learner()->fit(data.features, SquaredError(data))->predict(other); },
+              Refuses("takes 2 features"));
+  EXPECT_THAT([&] { make_learner(GetParam(), {{"epoch", "1"}}); },
+              Refuses("no parameter \"epoch\""));
   std::ranges::fill(data.labels, kNaN);
   EXPECT_THAT([&] { fitted(SquaredError(data)); }, Refuses("no label"));
 }

@@ -29,7 +29,8 @@ double least_loss_by_lp(const PiecewiseLoss& objective) {
         values.push_back(slope * data.features.values()(i, j));
       }
       const double scale = data.scales.empty() ? 1 : data.scales[i];
-      highs.addRow(slope * data.labels[i] + side * scale * loss.intercepts()[k], kHighsInf, cols + 2, indices.data(), values.data());
+      highs.addRow(slope * data.labels[i] + side * scale * loss.intercepts()[k], kHighsInf,
+                   cols + 2, indices.data(), values.data());
     }
   }
   highs.run();
@@ -58,9 +59,11 @@ TEST(Linear, ReachesTheLpOptimumOfConvexLosses) {
     }
     if (trial % 4 == 0) data.labels[0] = 1e4;
     if (trial % 2 == 0) vary_rows(data, random);
-    const PiecewiseLoss objective(data, trial % 5 == 0 ? Loss::quantile(0.98) : random_loss(random, true));
+    const PiecewiseLoss objective(
+        data, trial % 5 == 0 ? Loss::quantile(0.98) : random_loss(random, true));
     const double least = least_loss_by_lp(objective);
-    EXPECT_NEAR(objective.evaluate({.predictions = fitted(objective)}), least, 1e-6 * (1 + least)) << "trial " << trial;
+    EXPECT_NEAR(objective.evaluate({.predictions = fitted(objective)}), least, 1e-6 * (1 + least))
+        << "trial " << trial;
   }
 }
 
@@ -74,7 +77,8 @@ TEST(Linear, WeightedLeastSquaresMeetsTheNormalEquations) {
   for (size_t t = 0; t < 3; ++t) {
     for (size_t j = 0; j <= 4; ++j) {
       double sum = 0;
-      for (size_t i = 0; i < 200; ++i) sum += gradient(i, t) * (j < 4 ? data.features.values()(i, j) : 1);
+      for (size_t i = 0; i < 200; ++i)
+        sum += gradient(i, t) * (j < 4 ? data.features.values()(i, j) : 1);
       EXPECT_NEAR(sum, 0, 1e-4);
     }
   }
@@ -84,7 +88,8 @@ TEST(Linear, APenaltyOfOneHalvesALoneCoefficient) {
   Random random(3);
   const Dataset data = linear_data(random, 100, 1, 1);
   const auto coefficient = [&](double penalty) {
-    const auto model = LinearLearner({.penalties = {penalty}}).fit(data.features, SquaredError(data));
+    const auto model =
+        LinearLearner({.penalties = {penalty}}).fit(data.features, SquaredError(data));
     return dynamic_cast<const LinearModel&>(*model).coefficients[0];
   };
   EXPECT_NEAR(coefficient(1), coefficient(0) / 2, 1e-7);

@@ -14,8 +14,13 @@ TEST(Loss, MatchesAWorkedExample) {
   struct Row {
     double residual, value, slope;
   };
-  for (const auto [residual, value, slope] :
-       {Row{-15, 25, -3}, {-10, 10, -3}, {-4, 4, -1}, {0, 0, 0}, {5, 5, 1}, {20, 20, 1}, {25, 40, 4}}) {
+  for (const auto [residual, value, slope] : {Row{-15, 25, -3},
+                                              {-10, 10, -3},
+                                              {-4, 4, -1},
+                                              {0, 0, 0},
+                                              {5, 5, 1},
+                                              {20, 20, 1},
+                                              {25, 40, 4}}) {
     EXPECT_EQ(example().value(residual), value) << residual;
     EXPECT_EQ(example().slope(residual), slope) << residual;
   }
@@ -28,7 +33,8 @@ TEST(Loss, IsTheIntegralOfItsSlope) {
     const double end = 4 * random.normal();
     constexpr int kSteps = 20'000;
     double integral = 0;
-    for (int i = 0; i < kSteps; ++i) integral += loss.slope((i + 0.5) * end / kSteps) * end / kSteps;
+    for (int i = 0; i < kSteps; ++i)
+      integral += loss.slope((i + 0.5) * end / kSteps) * end / kSteps;
     EXPECT_NEAR(loss.value(end), integral, 1e-3 * integral);
   }
 }
@@ -64,7 +70,8 @@ TEST(Loss, SurvivesJsonExactly) {
     const Loss loss = random_loss(random);
     EXPECT_EQ(Loss::from_json(loss.to_json()), loss);
   }
-  for (const char* text : {"", "[]", R"({"slopes": [-1, 1]})", R"({"breakpoints": ["a"], "slopes": []})"}) {
+  for (const char* text :
+       {"", "[]", R"({"slopes": [-1, 1]})", R"({"breakpoints": ["a"], "slopes": []})"}) {
     EXPECT_THAT([&] { Loss::from_json(text); }, Refuses("a loss is written"));
   }
 }
@@ -79,7 +86,8 @@ INSTANTIATE_TEST_SUITE_P(All, Vectors, testing::ValuesIn(hwy::SupportedAndGenera
 template <class T>
 void expect_batch_matches_scalars(Random& random, double tolerance) {
   const size_t targets = 1 + random.below(3);
-  Dataset data = linear_data(random, random.below(2) == 0 ? 1 + random.below(40) : 1100, 1, targets);
+  Dataset data =
+      linear_data(random, random.below(2) == 0 ? 1 + random.below(40) : 1100, 1, targets);
   if (random.below(2) == 0) vary_rows(data, random);
   std::vector<Loss> losses{random_loss(random)};
   if (random.below(2) == 0) {
@@ -90,9 +98,10 @@ void expect_batch_matches_scalars(Random& random, double tolerance) {
   const auto labels = as(data.labels);
   std::vector<T> values(labels.size());
   std::vector<T> gradient(labels.size());
-  const double sum = evaluate(
-      losses, Batch<T>{predictions, labels, targets, as(data.weights), as(data.scales), as(data.under), as(data.over)},
-      {.values = values, .gradient = gradient});
+  const double sum = evaluate(losses,
+                              Batch<T>{predictions, labels, targets, as(data.weights),
+                                       as(data.scales), as(data.under), as(data.over)},
+                              {.values = values, .gradient = gradient});
 
   double total = 0;
   for (size_t i = 0; i < labels.size(); ++i) {
@@ -100,10 +109,12 @@ void expect_batch_matches_scalars(Random& random, double tolerance) {
     const double r = std::isnan(labels[i]) ? 0 : labels[i] - predictions[i];
     const bool varied = !data.weights.empty();
     const double scale = varied ? data.scales[i / targets] : 1;
-    const double weight = varied ? data.weights[i / targets] * (r > 0 ? data.under : data.over)[i] : 1;
+    const double weight =
+        varied ? data.weights[i / targets] * (r > 0 ? data.under : data.over)[i] : 1;
     const double value = weight * scale * loss.value(r / scale);
     ASSERT_NEAR(values[i], value, tolerance * (1 + value));
-    ASSERT_NEAR(gradient[i], -weight * loss.slope(r / scale), tolerance * (1 + std::abs(gradient[i])));
+    ASSERT_NEAR(gradient[i], -weight * loss.slope(r / scale),
+                tolerance * (1 + std::abs(gradient[i])));
     total += value;
   }
   EXPECT_NEAR(sum, total, tolerance * total);

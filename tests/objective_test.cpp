@@ -29,7 +29,9 @@ TEST(Objective, CurvatureIsPositiveAndFollowsTheUnits) {
       const PiecewiseLoss objective(data, loss.rescaled(factor));
       const auto predictions = times(at, factor);
       Matrix<double> result(50, 1);
-      objective.evaluate({.predictions = predictions, .curvature = result, .smoothing = objective.smoothing(predictions)});
+      objective.evaluate({.predictions = predictions,
+                          .curvature = result,
+                          .smoothing = objective.smoothing(predictions)});
       return times(result, factor);
     };
     EXPECT_THAT(curvature(1), testing::Each(testing::Gt(0)));
@@ -63,11 +65,14 @@ TEST(Objective, TheConstantOfAConvexLossBeatsEveryKink) {
     vary_rows(data, random);
     const Loss loss = random_loss(random, true);
     const PiecewiseLoss objective(data, loss);
-    const auto risk = [&](double c) { return objective.evaluate({.predictions = std::vector(30, c)}); };
+    const auto risk = [&](double c) {
+      return objective.evaluate({.predictions = std::vector(30, c)});
+    };
     const double least = risk(objective.constant()[0]);
     for (size_t i = 0; i < 30; ++i) {
       if (std::isnan(data.labels[i])) continue;
-      for (const double t : loss.breakpoints()) ASSERT_LE(least, risk(data.labels[i] - t * data.scales[i]) + 1e-9);
+      for (const double t : loss.breakpoints())
+        ASSERT_LE(least, risk(data.labels[i] - t * data.scales[i]) + 1e-9);
     }
   }
 }
@@ -86,7 +91,8 @@ TEST(Objective, UsesOnlySumsThatAClusterCanReduce) {
     for (double& sum : sums) sum *= 2;
   };
   const Loss loss = Loss::quantile(0.31);
-  EXPECT_THAT(PiecewiseLoss(data, loss).constant({}, with_a_twin), Near(PiecewiseLoss(doubled, loss).constant(), 1e-9));
+  EXPECT_THAT(PiecewiseLoss(data, loss).constant({}, with_a_twin),
+              Near(PiecewiseLoss(doubled, loss).constant(), 1e-9));
   EXPECT_GT(calls, 40);
 }
 
@@ -104,7 +110,8 @@ TEST(Dataset, RefusesBadInputWithTheCause) {
   EXPECT_THAT(with([](Dataset& d) { d.weights.assign(5, 0); }), Refuses("every sample weight"));
   EXPECT_THAT(with([](Dataset& d) { d.scales = {1}; }), Refuses("5 are needed"));
   EXPECT_THAT(with([](Dataset& d) { d.starts = {0, 3, 3, 5}; }), Refuses("starts must rise"));
-  EXPECT_THAT([] { Features(Matrix<float>(1, 1, {static_cast<float>(kInfinity)})); }, Refuses("infinite"));
+  EXPECT_THAT([] { Features(Matrix<float>(1, 1, {static_cast<float>(kInfinity)})); },
+              Refuses("infinite"));
 }
 
 }  // namespace

@@ -25,7 +25,8 @@ TEST(Ga, MakesThePapersFitsAndImproves) {
   EXPECT_TRUE(std::ranges::is_sorted(result.history, std::greater()));
   EXPECT_LT(result.history.back(), result.history.front() / 4);
   for (size_t i = 0; i < 40; ++i) {
-    for (const double k : tried[i].slopes()) EXPECT_THAT(std::abs(k), testing::AllOf(testing::Ge(0.1), testing::Le(2)));
+    for (const double k : tried[i].slopes())
+      EXPECT_THAT(std::abs(k), testing::AllOf(testing::Ge(0.1), testing::Le(2)));
   }
   EXPECT_EQ(regret(result.best), result.history.back());
 }
@@ -33,30 +34,35 @@ TEST(Ga, MakesThePapersFitsAndImproves) {
 TEST(Ga, WithoutMutationAnOffspringLiesBetweenTwoParents) {
   std::vector<std::vector<double>> tried;
   with_threads(1, [&] {
-    evolve({-1, 0, 1}, [&](const Loss& loss) { return tried.emplace_back(loss.slopes())[0]; }, 2, {.generations = 2, .mutation_rate = 0});
+    evolve({-1, 0, 1}, [&](const Loss& loss) { return tried.emplace_back(loss.slopes())[0]; }, 2,
+           {.generations = 2, .mutation_rate = 0});
   });
   ASSERT_EQ(tried.size(), 54);
   const auto between = [](const auto& child, const auto& a, const auto& b) {
     const double share = a[0] == b[0] ? 0 : (child[0] - b[0]) / (a[0] - b[0]);
     return share >= 0 && share <= 1 && std::ranges::all_of(index_range(0, 4), [&](size_t k) {
-      return std::abs(share * a[k] + (1 - share) * b[k] - child[k]) < 1e-9;
-    });
+             return std::abs(share * a[k] + (1 - share) * b[k] - child[k]) < 1e-9;
+           });
   };
   for (const auto& child : std::span(tried).subspan(40)) {
-    EXPECT_TRUE(std::ranges::any_of(index_range(0, 1600), [&](size_t pair) { return between(child, tried[pair / 40], tried[pair % 40]); }));
+    EXPECT_TRUE(std::ranges::any_of(index_range(0, 1600), [&](size_t pair) {
+      return between(child, tried[pair / 40], tried[pair % 40]);
+    }));
   }
 }
 
 class PaperMethod : public testing::TestWithParam<std::string> {
  protected:
   static PaperResult run(const Dataset& data, int threads = 0) {
-    return tune_paper(data, Choice(), paper_learner(GetParam()), {.seed = 3, .threads = threads, .ga = kShort});
+    return tune_paper(data, Choice(), paper_learner(GetParam()),
+                      {.seed = 3, .threads = threads, .ga = kShort});
   }
 
   Random random{3};
   Dataset routes = linear_data(random, 200, 3, 2);
 };
-INSTANTIATE_TEST_SUITE_P(BuiltIn, PaperMethod, testing::Values("linear", "xgboost", "mlp"), [](const auto& named) { return named.param; });
+INSTANTIATE_TEST_SUITE_P(BuiltIn, PaperMethod, testing::Values("linear", "xgboost", "mlp"),
+                         [](const auto& named) { return named.param; });
 
 TEST_P(PaperMethod, GivesTheSameModelAtAnyThreadCount) {
   const auto one = run(routes, 1);
@@ -69,7 +75,9 @@ TEST_P(PaperMethod, RescalingTheLabelsRescalesTheModel) {
   for (const double factor : {1e-6, 1e6}) {
     const auto result = run({.features = routes.features, .labels = times(routes.labels, factor)});
     EXPECT_EQ(result.ga.best.slopes(), expected.ga.best.slopes());
-    EXPECT_LT(rms_difference(times(result.predictor.predict(routes), 1 / factor), expected.predictor.predict(routes)), 1e-4);
+    EXPECT_LT(rms_difference(times(result.predictor.predict(routes), 1 / factor),
+                             expected.predictor.predict(routes)),
+              1e-4);
   }
 }
 
@@ -89,7 +97,9 @@ TEST(Paper, ScalesTheBreakpointsByTheResidualsOfWhatItFits) {
   Random random(4);
   const auto widest = [&](size_t items) {
     const Dataset data = linear_data(random, 4000, 2, items, 3);
-    return tune_paper(data, Choice(), paper_learner("linear"), {.ga = kShort}).ga.best.breakpoints().back();
+    return tune_paper(data, Choice(), paper_learner("linear"), {.ga = kShort})
+        .ga.best.breakpoints()
+        .back();
   };
   EXPECT_NEAR(widest(2), 160 * 3 * std::sqrt(2) / 75, 0.4);  // Their difference.
   EXPECT_NEAR(widest(3), 160 * 3.0 / 75, 0.2);
@@ -97,7 +107,8 @@ TEST(Paper, ScalesTheBreakpointsByTheResidualsOfWhatItFits) {
 
 TEST(Paper, RefusesTooFewDecisions) {
   Random random(5);
-  EXPECT_THAT([&] { tune_paper(linear_data(random, 19, 2, 2), Choice(), paper_learner("linear")); }, Refuses("at least 20"));
+  EXPECT_THAT([&] { tune_paper(linear_data(random, 19, 2, 2), Choice(), paper_learner("linear")); },
+              Refuses("at least 20"));
 }
 
 }  // namespace

@@ -11,12 +11,15 @@ namespace {
 
 using Vector = std::vector<double>;
 
-double dot(const Vector& a, const Vector& b) { return std::inner_product(a.begin(), a.end(), b.begin(), 0.0); }
+double dot(const Vector& a, const Vector& b) {
+  return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
+}
 
 // Of either sign, and half the time from so few values that ties are common.
 Vector random_costs(Random& random, size_t items, double low = -3) {
   auto costs = uniform_vector(random, items, low, 3);
-  if (random.below(2) == 0) std::ranges::transform(costs, costs.begin(), [](double c) { return std::round(c); });
+  if (random.below(2) == 0)
+    std::ranges::transform(costs, costs.begin(), [](double c) { return std::round(c); });
   return costs;
 }
 
@@ -70,11 +73,14 @@ TEST(Knapsack, MatchesBruteForce) {
   for (int trial = 0; trial < 1500; ++trial) {
     auto costs = random_costs(random, 1 + random.below(11), -9);
     const auto weights = random_costs(random, costs.size(), 0);
-    if (trial % 5 == 0) std::ranges::transform(weights, costs.begin(), [&](double w) { return -w - trial % 2; });
-    const double capacity = trial % 2 == 0 ? random.uniform(0, 12) : static_cast<double>(random.below(12));
+    if (trial % 5 == 0)
+      std::ranges::transform(weights, costs.begin(), [&](double w) { return -w - trial % 2; });
+    const double capacity =
+        trial % 2 == 0 ? random.uniform(0, 12) : static_cast<double>(random.below(12));
     PerItem settings;
     settings.settings.assign(weights.begin(), weights.end());
-    expect_best_subset(Knapsack({settings, capacity}), costs, [&](const Vector& w) { return dot(w, weights) <= capacity; });
+    expect_best_subset(Knapsack({settings, capacity}), costs,
+                       [&](const Vector& w) { return dot(w, weights) <= capacity; });
   }
   EXPECT_EQ(solve(Knapsack({{0.1, 0.2}, 0.3}), {-1, -1}), (Vector{1, 1}));
 }
@@ -96,19 +102,25 @@ TEST(Knapsack, MatchesHighsOnManyItems) {
       row += concat(" + ", weight, " x", i);
       all += concat(" x", i);
     }
-    const LinearProgram program({folder.write("k.lp", concat("Maximize\n x0\nSubject To\n", row, " <= 120.005\nBinary\n", all, "\nEnd\n")), names});
-    EXPECT_NEAR(dot(costs, solve(Knapsack({weights, 120.005}), costs)), dot(costs, solve(program, costs)), 1e-7);
+    const LinearProgram program(
+        {folder.write("k.lp", concat("Maximize\n x0\nSubject To\n", row, " <= 120.005\nBinary\n",
+                                     all, "\nEnd\n")),
+         names});
+    EXPECT_NEAR(dot(costs, solve(Knapsack({weights, 120.005}), costs)),
+                dot(costs, solve(program, costs)), 1e-7);
   }
 }
 
 // NOLINTNEXTLINE(misc-no-recursion)
-double cheapest_by_enumeration(const Graph& graph, const Vector& costs, size_t from, size_t to, size_t visited = 0) {
+double cheapest_by_enumeration(const Graph& graph, const Vector& costs, size_t from, size_t to,
+                               size_t visited = 0) {
   if (from == to) return 0;
   double least = kInfinity;
   visited |= size_t{1} << from;
   for (const auto& e : graph.edges) {
     if (e.from != from || (visited >> e.to & 1U) != 0) continue;
-    least = std::min(least, costs[e.item] + cheapest_by_enumeration(graph, costs, e.to, to, visited));
+    least =
+        std::min(least, costs[e.item] + cheapest_by_enumeration(graph, costs, e.to, to, visited));
   }
   return least;
 }
@@ -150,7 +162,8 @@ TEST(ShortestPath, EachTripsOwnPathMatchesBruteForce) {
     size_t node = from;
     const auto route = problem.route({costs.size(), ends}, decision);
     for (const size_t item : route) {
-      const auto edge = std::ranges::find_if(graph.edges, [&](auto& e) { return e.item == item && e.from == node; });
+      const auto edge = std::ranges::find_if(
+          graph.edges, [&](auto& e) { return e.item == item && e.from == node; });
       ASSERT_NE(edge, graph.edges.end());
       node = edge->to;
     }
@@ -182,8 +195,8 @@ TEST(ShortestPath, ItsRelaxationIsTheCheapestFlow) {
   }
 }
 
-// By weak duality no portfolio returns more than t R^2 + t w'Sw + max(0, max_j (r - 2 t S w)_j), for
-// any t >= 0 and any w. The bound is convex in t.
+// By weak duality no portfolio returns more than t R^2 + t w'Sw + max(0, max_j (r - 2 t S w)_j),
+// for any t >= 0 and any w. The bound is convex in t.
 double portfolio_bound(const Vector& returns, const Vector& pull, double variance, double risk) {
   const auto bound = [&](double t) {
     double most = 0;
@@ -208,7 +221,8 @@ TEST(Portfolio, ReachesItsDualBound) {
     Matrix<double> covariance(assets, assets);
     for (size_t i = 0; i < covariance.size(); ++i) {
       const auto row = factors.row(i / assets);
-      covariance[i] = std::inner_product(row.begin(), row.end(), factors.row(i % assets).begin(), 0.0);
+      covariance[i] =
+          std::inner_product(row.begin(), row.end(), factors.row(i % assets).begin(), 0.0);
     }
     const double risk = std::exp(random.uniform(-2, 2));
     const auto costs = random_costs(random, assets);
@@ -223,7 +237,9 @@ TEST(Portfolio, ReachesItsDualBound) {
     ASSERT_THAT(weights, testing::Each(testing::Ge(0)));
     ASSERT_LE(std::reduce(weights.begin(), weights.end()), 1 + 1e-9);
     ASSERT_LE(dot(weights, pull), risk * risk * (1 + 1e-7)) << trial;
-    ASSERT_NEAR(dot(returns, weights), portfolio_bound(returns, pull, dot(weights, pull), risk), 1e-6) << trial;
+    ASSERT_NEAR(dot(returns, weights), portfolio_bound(returns, pull, dot(weights, pull), risk),
+                1e-6)
+        << trial;
   }
 }
 
@@ -257,7 +273,8 @@ TEST(LinearProgram, ADaysOwnRightHandSideMatchesAFreshProgram) {
     text.replace(text.find("= -1"), 4, concat("= ", start));
     const LinearProgram fresh({folder.write("fresh.lp", text), {"b", "a"}});
     const auto costs = random_costs(random, 2);
-    EXPECT_NEAR(daily.cost({}, costs, solve(daily, costs, {start})), fresh.cost({}, costs, solve(fresh, costs)), 1e-9);
+    EXPECT_NEAR(daily.cost({}, costs, solve(daily, costs, {start})),
+                fresh.cost({}, costs, solve(fresh, costs)), 1e-9);
   }
   const Dataset days{.labels = {3, 2}, .known = {3, 1, {-1, -1, 9}}};
   EXPECT_THAT([&] { check(daily, days, 2); }, Refuses("decision 2: store.lp is infeasible"));
@@ -265,7 +282,8 @@ TEST(LinearProgram, ADaysOwnRightHandSideMatchesAFreshProgram) {
 
 TEST(LinearProgram, WeighsKnownCostsAndTakesTinyOnes) {
   const Scratch folder;
-  const auto file = folder.write("buy.lp", "Maximize\n 3 safe + 99 risky\nSubject To\n safe + risky = 1\nEnd\n");
+  const auto file =
+      folder.write("buy.lp", "Maximize\n 3 safe + 99 risky\nSubject To\n safe + risky = 1\nEnd\n");
   const LinearProgram problem({file, {"risky"}});
   const Dataset data{.labels = {2, 1, {5, 1}}};
   EXPECT_EQ(Hindsight(problem, data).regrets({2, 1, {2.9, 3.1}}), (Vector{2, 2}));
@@ -285,7 +303,8 @@ TEST(LinearProgram, TheWinnerOfATieDoesNotDependOnEarlierSolves) {
     bounds += concat(" x", i, " <= 1\n");
   }
   const Scratch folder;
-  const auto file = folder.write("ties.lp", concat("Minimize\n x0\nSubject To\n", rows, "Bounds\n", bounds, "End\n"));
+  const auto file = folder.write(
+      "ties.lp", concat("Minimize\n x0\nSubject To\n", rows, "Bounds\n", bounds, "End\n"));
   const LinearProgram used({file, names});
   for (int trial = 0; trial < 200; ++trial) {
     const auto costs = random_costs(random, 12, -1);
@@ -296,19 +315,26 @@ TEST(LinearProgram, TheWinnerOfATieDoesNotDependOnEarlierSolves) {
 TEST(Problems, RefuseBadInputByName) {
   const Scratch folder;
   const auto program = [&](const std::string& text, const char* item = "x") {
-    return [&folder, text, item] { solve(LinearProgram({folder.write("p.lp", text), {item}}), {1}); };
+    return
+        [&folder, text, item] { solve(LinearProgram({folder.write("p.lp", text), {item}}), {1}); };
   };
-  EXPECT_THAT(program("Minimize\n x\nSubject To\n x >= 2\n x <= 1\nEnd\n"), Refuses("p.lp is infeasible"));
-  EXPECT_THAT(program("Minimize\n x\nSubject To\n x >= 2\nEnd\n"), Refuses("nothing limits \"x\" from above"));
-  EXPECT_THAT(program("Minimize\n x - y\nSubject To\n x <= 2\nEnd\n"), Refuses("p.lp is unbounded"));
-  EXPECT_THAT(program("Minimize\n x\nSubject To\n x <= 2\nEnd\n", "z"), Refuses("no variable \"z\""));
-  EXPECT_THAT(program("Minimize\n x + [ x^2 ] / 2\nSubject To\n x <= 2\nEnd\n"), Refuses("quadratic"));
+  EXPECT_THAT(program("Minimize\n x\nSubject To\n x >= 2\n x <= 1\nEnd\n"),
+              Refuses("p.lp is infeasible"));
+  EXPECT_THAT(program("Minimize\n x\nSubject To\n x >= 2\nEnd\n"),
+              Refuses("nothing limits \"x\" from above"));
+  EXPECT_THAT(program("Minimize\n x - y\nSubject To\n x <= 2\nEnd\n"),
+              Refuses("p.lp is unbounded"));
+  EXPECT_THAT(program("Minimize\n x\nSubject To\n x <= 2\nEnd\n", "z"),
+              Refuses("no variable \"z\""));
+  EXPECT_THAT(program("Minimize\n x + [ x^2 ] / 2\nSubject To\n x <= 2\nEnd\n"),
+              Refuses("quadratic"));
   EXPECT_THAT(program("name,from,to\n"), Refuses("not a linear program"));
   EXPECT_THAT([] { solve(TopK({.k = 3}), {1, 2}); }, Refuses("k is 3, but there are only 2"));
   EXPECT_THAT([] { solve(Knapsack({{1, -1}, 3}), {1, 2}); }, Refuses("weight"));
   EXPECT_THAT([] { Portfolio({{2, 2, {1, 2, 2, 1}}, 1}); }, Refuses("not positive semidefinite"));
   EXPECT_THAT([] { Portfolio({{2, 2, {1, 0.5, 0, 1}}, 1}); }, Refuses("not symmetric"));
-  EXPECT_THAT([] { decide(Choice(), {.labels = {1, 2}}, {1, 2, {kNaN, 1}}); }, Refuses("not a finite number"));
+  EXPECT_THAT([] { decide(Choice(), {.labels = {1, 2}}, {1, 2, {kNaN, 1}}); },
+              Refuses("not a finite number"));
 }
 
 }  // namespace

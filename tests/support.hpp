@@ -24,12 +24,14 @@ inline auto Refuses(const std::string& text) {
 }
 
 inline auto Near(std::span<const double> expected, double tolerance) {
-  return testing::Pointwise(testing::DoubleNear(tolerance), std::vector(expected.begin(), expected.end()));
+  return testing::Pointwise(testing::DoubleNear(tolerance),
+                            std::vector(expected.begin(), expected.end()));
 }
 
 /// With 1 to 13 breakpoints, of a size that suits standard normal residuals.
 inline Loss random_loss(Random& random, bool convex = false) {
-  Loss::Shape shape{.breakpoints = {0}, .slopes = {-random.uniform(0.1, 2), random.uniform(0.1, 2)}};
+  Loss::Shape shape{.breakpoints = {0},
+                    .slopes = {-random.uniform(0.1, 2), random.uniform(0.1, 2)}};
   auto& [t, k] = shape;
   for (size_t more = random.below(13); more > 0; --more) {
     const double factor = convex ? random.uniform(1, 2) : random.uniform(0.4, 2);
@@ -58,7 +60,8 @@ inline std::vector<double> uniform_vector(Random& random, size_t size, double lo
 }
 
 /// Each target is its own linear function of normal features, plus normal noise.
-inline Dataset linear_data(Random& random, size_t rows, size_t features, size_t targets, double noise = 1) {
+inline Dataset linear_data(Random& random, size_t rows, size_t features, size_t targets,
+                           double noise = 1) {
   const auto x = normal_matrix<float>(random, rows, features);
   const auto weights = normal_matrix(random, targets, features);
   auto labels = normal_matrix(random, rows, targets);
@@ -91,7 +94,8 @@ inline Matrix<double> times(Matrix<double> values, double factor) {
   return values;
 }
 
-inline void expect_finite_differences(const Objective& objective, Matrix<double> at, std::span<const double> smoothing = {}) {
+inline void expect_finite_differences(const Objective& objective, Matrix<double> at,
+                                      std::span<const double> smoothing = {}) {
   constexpr double kStep = 1e-6;
   std::vector<double> gradient(at.size());
   objective.evaluate({.predictions = at, .gradient = gradient, .smoothing = smoothing, .seed = 3});
@@ -103,7 +107,8 @@ inline void expect_finite_differences(const Objective& objective, Matrix<double>
     const double above = value(kStep);
     const double below = value(-2 * kStep);
     at[i] += kStep;
-    ASSERT_NEAR(gradient[i], (above - below) / (2 * kStep), 1e-4 * (1 + std::abs(gradient[i]))) << "element " << i;
+    ASSERT_NEAR(gradient[i], (above - below) / (2 * kStep), 1e-4 * (1 + std::abs(gradient[i])))
+        << "element " << i;
   }
 }
 

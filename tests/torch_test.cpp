@@ -20,10 +20,13 @@ using nn::PLLFLossOptions;
 using torch::Tensor;
 
 Tensor tensor_of(const Matrix<double>& m) {
-  return torch::tensor(at::ArrayRef(m.data(), m.size()), torch::kDouble).reshape({static_cast<int64_t>(m.rows()), -1});
+  return torch::tensor(at::ArrayRef(m.data(), m.size()), torch::kDouble)
+      .reshape({static_cast<int64_t>(m.rows()), -1});
 }
 
-Tensor gradient_of(const Tensor& value, const Tensor& input) { return torch::autograd::grad({value.sum()}, {input})[0]; }
+Tensor gradient_of(const Tensor& value, const Tensor& input) {
+  return torch::autograd::grad({value.sum()}, {input})[0];
+}
 
 // A tensor with a forward-mode derivative takes the composed form, as those on a GPU do.
 class Dual {
@@ -32,7 +35,9 @@ class Dual {
   Dual(const Dual&) = delete;
   Dual& operator=(const Dual&) = delete;
   ~Dual() { torch::autograd::forward_ad::exit_dual_level(level_); }
-  Tensor operator()(const Tensor& x) const { return at::_make_dual(x, torch::ones_like(x), static_cast<int64_t>(level_)); }
+  Tensor operator()(const Tensor& x) const {
+    return at::_make_dual(x, torch::ones_like(x), static_cast<int64_t>(level_));
+  }
 
  private:
   uint64_t level_ = torch::autograd::forward_ad::enter_dual_level();
@@ -45,8 +50,12 @@ TEST(TorchLoss, TheAbsoluteLossIsL1LossInEveryTypeAndReduction) {
     for (const auto& reduction : std::vector<Reduction>{torch::kNone, torch::kMean, torch::kSum}) {
       const auto input = torch::randn({7, 5}).to(type).t().requires_grad_();  // Not contiguous.
       const auto target = torch::randn({5, 7}).to(type).requires_grad_();
-      const auto ours = [&] { return nn::PLLFLoss(PLLFLossOptions(Loss::absolute()).reduction(reduction))(input, target); };
-      const auto theirs = [&] { return torch::nn::L1Loss(torch::nn::L1LossOptions().reduction(reduction))(input, target); };
+      const auto ours = [&] {
+        return nn::PLLFLoss(PLLFLossOptions(Loss::absolute()).reduction(reduction))(input, target);
+      };
+      const auto theirs = [&] {
+        return torch::nn::L1Loss(torch::nn::L1LossOptions().reduction(reduction))(input, target);
+      };
       const double tolerance = input.element_size() == 2 ? 2e-2 : 1e-6;
       EXPECT_EQ(ours().scalar_type(), type);
       EXPECT_TRUE(ours().allclose(theirs(), tolerance));
@@ -70,7 +79,9 @@ TEST(TorchLoss, BothFormsAgreeWithTheCoreOnValueAndGradient) {
     if (!varied) data.labels[2] = losses[0].breakpoints().back();
     const PiecewiseLoss objective(data, losses);
     if (varied) {
-      costs = {torch::tensor(objective.weights(), torch::kDouble), torch::tensor(data.scales, torch::kDouble), tensor_of(data.under), tensor_of(data.over)};
+      costs = {torch::tensor(objective.weights(), torch::kDouble),
+               torch::tensor(data.scales, torch::kDouble), tensor_of(data.under),
+               tensor_of(data.over)};
     }
     Matrix<double> gradient(30, 2);
     const double value = objective.evaluate({.predictions = at, .gradient = gradient});
@@ -88,9 +99,12 @@ TEST(TorchLoss, BothFormsAgreeWithTheCoreOnValueAndGradient) {
 TEST(TorchLoss, AgreesWithXgboostOnValueAndGradient) {
   // With one row in a leaf and no shrinkage, a leaf is -gradient / Hessian.
   const Loss loss({.breakpoints = {-1, 0, 2}, .slopes = {-3, -1, 2, 0.5}});
-  const Dataset data{.features = Matrix<float>(4, 1, {0, 1, 2, 3}), .labels = {4, 1, {-5, -0.5, 1, 6}}};
+  const Dataset data{.features = Matrix<float>(4, 1, {0, 1, 2, 3}),
+                     .labels = {4, 1, {-5, -0.5, 1, 6}}};
   const auto matrix = xgb::make_matrix(data.features.values(), data.labels);
-  const auto booster = xgb::make_booster(matrix.get(), {{"base_score", "0"}, {"eta", "1"}, {"lambda", "0"}, {"min_child_weight", "0"}});
+  const auto booster = xgb::make_booster(
+      matrix.get(),
+      {{"base_score", "0"}, {"eta", "1"}, {"lambda", "0"}, {"min_child_weight", "0"}});
   const xgb::Objective objective(loss);
   const auto input = torch::zeros({4, 1}, torch::kDouble).requires_grad_();
   const auto value = pllf_loss(input, tensor_of(data.labels), loss);
@@ -112,27 +126,37 @@ TEST(TorchLoss, TreatsNaNAndEmptyTensorsAsL1LossDoes) {
   const auto target = torch::tensor({2.0, kNaN, 3.0});
   for (const auto& form : {input, dual(input)}) {
     EXPECT_TRUE(pllf_loss(form, target, Loss::absolute()).isnan().item<bool>());
-    const auto each = pllf_loss(form, target, PLLFLossOptions(Loss::absolute()).reduction(torch::kNone));
-    const auto masked = torch::autograd::grad({each.index({~target.isnan()}).sum()}, {input}, {}, true)[0];
+    const auto each =
+        pllf_loss(form, target, PLLFLossOptions(Loss::absolute()).reduction(torch::kNone));
+    const auto masked =
+        torch::autograd::grad({each.index({~target.isnan()}).sum()}, {input}, {}, true)[0];
     EXPECT_TRUE(masked.equal(torch::tensor({-1.0, 0.0, 0.0})));
-    EXPECT_EQ(pllf_loss(form, target, PLLFLossOptions(Loss::absolute()).skip_missing(true)).item<float>(), 0.5);
+    EXPECT_EQ(
+        pllf_loss(form, target, PLLFLossOptions(Loss::absolute()).skip_missing(true)).item<float>(),
+        0.5);
   }
   const auto none = torch::empty({0, 3});
   EXPECT_TRUE(pllf_loss(none, none, Loss::absolute()).isnan().item<bool>());
-  EXPECT_EQ(pllf_loss(none, none, PLLFLossOptions(Loss::absolute()).reduction(torch::kSum)).item<float>(), 0);
+  EXPECT_EQ(
+      pllf_loss(none, none, PLLFLossOptions(Loss::absolute()).reduction(torch::kSum)).item<float>(),
+      0);
 }
 
 TEST(TorchLoss, RefusesToBroadcast) {
   const auto column = torch::zeros({4, 1});
-  EXPECT_THAT([&] { pllf_loss(column, torch::zeros({4}), Loss::absolute()); }, Refuses("[4, 1] and the labels [4]"));
-  EXPECT_THAT([&] { pllf_loss(column, column, Loss::absolute(), {.weight = torch::ones({3})}); }, Refuses("each row"));
-  EXPECT_THAT([&] { pllf_loss(column, column, std::vector(2, Loss::absolute())); }, Refuses("2 losses"));
+  EXPECT_THAT([&] { pllf_loss(column, torch::zeros({4}), Loss::absolute()); },
+              Refuses("[4, 1] and the labels [4]"));
+  EXPECT_THAT([&] { pllf_loss(column, column, Loss::absolute(), {.weight = torch::ones({3})}); },
+              Refuses("each row"));
+  EXPECT_THAT([&] { pllf_loss(column, column, std::vector(2, Loss::absolute())); },
+              Refuses("2 losses"));
 }
 
 TEST(TorchLoss, IsARegisteredOperatorThatInfersShapes) {
   const auto handle = c10::Dispatcher::singleton().findSchemaOrThrow("pllf::loss", "");
   const auto call = [&](const Tensor& x) {
-    std::vector<c10::IValue> stack{x, 3 * x, std::vector{0.0}, std::vector{-1.0, 2.0}, std::vector<int64_t>(), 0, false};
+    std::vector<c10::IValue> stack{
+        x, 3 * x, std::vector{0.0}, std::vector{-1.0, 2.0}, std::vector<int64_t>(), 0, false};
     stack.resize(11);
     handle.callBoxed(stack);
     return stack[0].toTensor();
@@ -150,7 +174,8 @@ TEST(TorchLoss, TheModuleClonesMovesAndSaves) {
   nn::PLLFLoss loaded(Loss::absolute());
   torch::load(loaded, stream);
   EXPECT_EQ(loaded->clone()->as<nn::PLLFLoss>()->options.losses(), std::vector{loss});
-  EXPECT_EQ(torch::nn::AnyModule(loaded).forward(torch::ones({1}), torch::zeros({1})).item<float>(), 1);
+  EXPECT_EQ(torch::nn::AnyModule(loaded).forward(torch::ones({1}), torch::zeros({1})).item<float>(),
+            1);
 }
 
 TEST(TorchLoss, CarriesAnyObjectiveOnAMiniBatch) {
@@ -161,7 +186,8 @@ TEST(TorchLoss, CarriesAnyObjectiveOnAMiniBatch) {
   const SpoPlus objective(hindsight);
   const auto at = normal_matrix(random, 2, 4);
   Matrix<double> gradient(2, 4);
-  const double sum = objective.evaluate({.predictions = at, .decisions = std::vector<size_t>{7, 2}, .gradient = gradient});
+  const double sum = objective.evaluate(
+      {.predictions = at, .decisions = std::vector<size_t>{7, 2}, .gradient = gradient});
   const auto input = tensor_of(at).requires_grad_();
   const auto value = nn::objective_loss(objective, input, torch::tensor({7, 2}));
   EXPECT_DOUBLE_EQ(value.item<double>(), sum / 2);
@@ -195,7 +221,8 @@ TEST(Mlp, TheFusedStepMatchesAutograd) {
       network->forward(inputs, outputs);
       network->step(inputs, gradient);
     }
-    EXPECT_TRUE(nn::to_tensor(fused->predict(inputs)).allclose(nn::to_tensor(autograd->predict(inputs)), 1e-4, 1e-5));
+    EXPECT_TRUE(nn::to_tensor(fused->predict(inputs))
+                    .allclose(nn::to_tensor(autograd->predict(inputs)), 1e-4, 1e-5));
   }
 }
 
@@ -205,7 +232,8 @@ TEST(Mlp, TheUsersModuleLearnsAndRepeatsInThreads) {
   const nn::MlpLearner learner(
       [](int64_t inputs, int64_t outputs) {
         using namespace torch::nn;
-        return nn::any_module(Sequential(Linear(inputs, 32), Tanh(), Dropout(0.1), Linear(32, outputs)));
+        return nn::any_module(
+            Sequential(Linear(inputs, 32), Tanh(), Dropout(0.1), Linear(32, outputs)));
       },
       {.epochs = 40, .batch = 50});
   const PiecewiseLoss objective(data, Loss::absolute());
@@ -214,7 +242,9 @@ TEST(Mlp, TheUsersModuleLearnsAndRepeatsInThreads) {
   EXPECT_LT(rms_difference(expected, data.labels), 0.3);
   std::vector<std::jthread> threads(4);
   for (auto& thread : threads) {
-    thread = std::jthread([&] { EXPECT_EQ(learner.fit(data.features, objective)->predict(data.features), expected); });
+    thread = std::jthread([&] {
+      EXPECT_EQ(learner.fit(data.features, objective)->predict(data.features), expected);
+    });
   }
   const Scratch folder;
   EXPECT_EQ(learner.load(model->save(folder / "m"))->predict(data.features), expected);
@@ -226,10 +256,13 @@ TEST(Mlp, SavesAModuleThatRunsWithoutPllf) {
   auto x = data.features.values();
   x(5, 1) = static_cast<float>(kNaN);
   data.features = x;
-  const auto model = nn::MlpLearner({.hidden = {8, 4}, .epochs = 20}).fit(data.features, SquaredError(data));
+  const auto model =
+      nn::MlpLearner({.hidden = {8, 4}, .epochs = 20}).fit(data.features, SquaredError(data));
   const Scratch folder;
   auto module = torch::jit::load(model->save(folder / "m").string());
-  EXPECT_TRUE(module.forward({nn::to_tensor(x)}).toTensor().allclose(tensor_of(model->predict(data.features)), 1e-5, 1e-5));
+  EXPECT_TRUE(module.forward({nn::to_tensor(x)})
+                  .toTensor()
+                  .allclose(tensor_of(model->predict(data.features)), 1e-5, 1e-5));
 }
 
 }  // namespace

@@ -15,22 +15,26 @@ Dataset curved_data(std::uint64_t seed, size_t rows, size_t targets = 1) {
   Matrix<double> labels(rows, targets);
   for (size_t i = 0; i < rows; ++i) {
     for (size_t t = 0; t < targets; ++t) {
-      labels(i, t) = 50 + 3 * x(i, t) + 2 * std::sin(2 * x(i, 2)) - (1 + std::abs(x(i, 3))) * std::log(random.uniform());
+      labels(i, t) = 50 + 3 * x(i, t) + 2 * std::sin(2 * x(i, 2)) -
+                     (1 + std::abs(x(i, 3))) * std::log(random.uniform());
     }
   }
   return {.features = x, .labels = labels};
 }
 
 struct Training {
-  explicit Training(const Dataset& data, Parameters parameters = {}) : matrix(xgb::make_matrix(data.features.values(), data.labels)) {
+  explicit Training(const Dataset& data, Parameters parameters = {})
+      : matrix(xgb::make_matrix(data.features.values(), data.labels)) {
     parameters.insert({{"nthread", "1"}, {"max_depth", "3"}});
     booster = xgb::make_booster(matrix.get(), parameters);
     const std::vector<float> weights(data.weights.begin(), data.weights.end());
-    if (!weights.empty()) check(XGDMatrixSetFloatInfo(matrix.get(), "weight", weights.data(), weights.size()));
+    if (!weights.empty())
+      check(XGDMatrixSetFloatInfo(matrix.get(), "weight", weights.data(), weights.size()));
   }
 
   Training& run(const xgb::Objective& objective, int rounds) {
-    for (int round = 0; round < rounds; ++round) objective.update(booster.get(), matrix.get(), round);
+    for (int round = 0; round < rounds; ++round)
+      objective.update(booster.get(), matrix.get(), round);
     return *this;
   }
 
@@ -52,8 +56,10 @@ Matrix<double> predictions_from_file(const std::filesystem::path& file, const Fe
   return stock_predictions(booster.get(), features);
 }
 
-Matrix<double> trained(const Dataset& data, const xgb::Objective& objective, int rounds, const Parameters& parameters = {}) {
-  return stock_predictions(Training(data, parameters).run(objective, rounds).booster.get(), data.features);
+Matrix<double> trained(const Dataset& data, const xgb::Objective& objective, int rounds,
+                       const Parameters& parameters = {}) {
+  return stock_predictions(Training(data, parameters).run(objective, rounds).booster.get(),
+                           data.features);
 }
 
 TEST(XgbObjective, TrainsAsWellAsTheBuiltInAbsoluteAndQuantileObjectives) {
@@ -62,16 +68,21 @@ TEST(XgbObjective, TrainsAsWellAsTheBuiltInAbsoluteAndQuantileObjectives) {
   for (const double level : {0.5, 0.9, 0.2}) {
     for (const auto& [eta, rounds] : {std::pair{"0.3", 50}, {"0.1", 100}, {"0.3", 10}}) {
       Parameters built_in{{"eta", eta}, {"objective", "reg:absoluteerror"}};
-      if (level != 0.5) built_in = {{"eta", eta}, {"objective", "reg:quantileerror"}, {"quantile_alpha", to_text(level)}};
+      if (level != 0.5)
+        built_in = {
+            {"eta", eta}, {"objective", "reg:quantileerror"}, {"quantile_alpha", to_text(level)}};
       const Training theirs(data, built_in);
-      for (int round = 0; round < rounds; ++round) check(XGBoosterUpdateOneIter(theirs.booster.get(), round, theirs.matrix.get()));
+      for (int round = 0; round < rounds; ++round)
+        check(XGBoosterUpdateOneIter(theirs.booster.get(), round, theirs.matrix.get()));
       const xgb::Objective objective(Loss::quantile(level));
       Training ours(data, {{"eta", eta}});
       ours.run(objective, rounds);
       for (const Dataset* rows : {&data, &fresh}) {
         const auto matrix = xgb::make_matrix(rows->features.values(), rows->labels);
-        EXPECT_LT(objective.evaluate(ours.booster.get(), matrix.get()), 1.02 * objective.evaluate(theirs.booster.get(), matrix.get()))
-            << "level " << level << ", eta " << eta << ", rounds " << rounds << (rows == &data ? ", training" : ", fresh");
+        EXPECT_LT(objective.evaluate(ours.booster.get(), matrix.get()),
+                  1.02 * objective.evaluate(theirs.booster.get(), matrix.get()))
+            << "level " << level << ", eta " << eta << ", rounds " << rounds
+            << (rows == &data ? ", training" : ", fresh");
       }
     }
   }
@@ -81,7 +92,8 @@ TEST(XgbObjective, StartsFromEachTargetsBestConstantAndSavesIt) {
   const Dataset data = curved_data(3, 1001, 2);
   const xgb::Objective objective({Loss::quantile(0.9), Loss::absolute()});
   Training training(data, {{"eta", "0"}});
-  objective.evaluate(training.booster.get(), training.matrix.get());  // Users look before they train.
+  objective.evaluate(training.booster.get(),
+                     training.matrix.get());  // Users look before they train.
   training.run(objective, 1);
   const Scratch folder;
   check(XGBoosterSaveModel(training.booster.get(), (folder / "model.json").c_str()));
@@ -131,44 +143,58 @@ TEST(XgbObjective, ItsMetricIsXgboostsOwnWeightedError) {
   const char* line = nullptr;
   check(XGBoosterEvalOneIter(training.booster.get(), 0, &matrix, &name, 1, &line));
   const std::string text = line;
-  EXPECT_NEAR(objective.evaluate(training.booster.get(), matrix), std::stod(text.substr(text.find(':') + 1)), 1e-5);
+  EXPECT_NEAR(objective.evaluate(training.booster.get(), matrix),
+              std::stod(text.substr(text.find(':') + 1)), 1e-5);
 }
 
 TEST(XgbObjective, AppliesWeightsOnce) {
   // Two labels with weights of 2 and 1: the loss prefers the lighter one only if 3 * 1 > 1 * 2.
-  Dataset data{.features = Matrix<float>(200, 1), .labels = {200, 1}, .weights = std::vector(200, 2.0)};
+  Dataset data{
+      .features = Matrix<float>(200, 1), .labels = {200, 1}, .weights = std::vector(200, 2.0)};
   for (size_t i = 0; i < 100; ++i) data.labels[i] = data.weights[i] = 1;
   const Parameters from_between{{"base_score", "0.5"}};
   EXPECT_NEAR(trained(data, xgb::Objective(Loss::under_over(3, 1)), 200, from_between)[0], 1, 0.05);
-  EXPECT_NEAR(trained(data, xgb::Objective(Loss::under_over(1.5, 1)), 200, from_between)[0], 0, 0.05);
+  EXPECT_NEAR(trained(data, xgb::Objective(Loss::under_over(1.5, 1)), 200, from_between)[0], 0,
+              0.05);
 }
 
 TEST(XgbObjective, RefusesWhatItCannotTrain) {
   const Dataset data = curved_data(7, 50);
   const xgb::Objective objective(Loss::absolute());
   EXPECT_THAT([&] { trained({.features = data.features}, objective, 1); }, Refuses("no labels"));
-  EXPECT_THAT([&] { trained(data, objective, 1, {{"objective", "count:poisson"}}); }, Refuses("transform"));
-  EXPECT_THAT([&] { trained(data, xgb::Objective({Loss::absolute(), Loss::absolute()}), 1); }, Refuses("2 losses for 1"));
-  EXPECT_THAT([] { xgb::BoostedLearner({.parameters = {{"max_dept", "3"}}}); }, Refuses("max_dept"));
+  EXPECT_THAT([&] { trained(data, objective, 1, {{"objective", "count:poisson"}}); },
+              Refuses("transform"));
+  EXPECT_THAT([&] { trained(data, xgb::Objective({Loss::absolute(), Loss::absolute()}), 1); },
+              Refuses("2 losses for 1"));
+  EXPECT_THAT([] { xgb::BoostedLearner({.parameters = {{"max_dept", "3"}}}); },
+              Refuses("max_dept"));
 }
 
 TEST(BoostedLearner, SavesAStockBoosterInTheLabelsUnits) {
   Dataset data = curved_data(8, 400, 2);
   for (size_t i = 0; i < data.rows(); ++i) data.labels(i, 1) *= 10;
   for (const char* strategy : {"one_output_per_tree", "multi_output_tree"}) {
-    const xgb::BoostedLearner learner({.rounds = 10, .parameters = {{"multi_strategy", strategy}, {"num_parallel_tree", "2"}}});
+    const xgb::BoostedLearner learner(
+        {.rounds = 10, .parameters = {{"multi_strategy", strategy}, {"num_parallel_tree", "2"}}});
     const auto model = learner.fit(data.features, PiecewiseLoss(data, Loss::quantile(0.7)));
     const Scratch folder;
-    EXPECT_LT(rms_difference(predictions_from_file(model->save(folder / "m"), data.features), model->predict(data.features)), 1e-3) << strategy;
+    EXPECT_LT(rms_difference(predictions_from_file(model->save(folder / "m"), data.features),
+                             model->predict(data.features)),
+              1e-3)
+        << strategy;
   }
 }
 
 TEST(BoostedLearner, UnderSquaredErrorIsStockXgboost) {
   const Dataset data = curved_data(9, 500);
   const Training stock(data);
-  for (int round = 0; round < 10; ++round) check(XGBoosterUpdateOneIter(stock.booster.get(), round, stock.matrix.get()));
-  const auto model = xgb::BoostedLearner({.rounds = 10, .parameters = {{"max_depth", "3"}}}).fit(data.features, SquaredError(data));
-  EXPECT_LT(rms_difference(model->predict(data.features), stock_predictions(stock.booster.get(), data.features)), 1e-4);
+  for (int round = 0; round < 10; ++round)
+    check(XGBoosterUpdateOneIter(stock.booster.get(), round, stock.matrix.get()));
+  const auto model = xgb::BoostedLearner({.rounds = 10, .parameters = {{"max_depth", "3"}}})
+                         .fit(data.features, SquaredError(data));
+  EXPECT_LT(rms_difference(model->predict(data.features),
+                           stock_predictions(stock.booster.get(), data.features)),
+            1e-4);
 }
 
 }  // namespace

@@ -3,6 +3,6 @@ find_package(TBB REQUIRED)
 
 pllf_library(tuning
   src/expansion.cpp src/ga.cpp src/link.cpp src/paper.cpp src/predictor.cpp src/recipe.cpp
-  src/search.cpp src/selection.cpp src/shape_search.cpp src/trials.cpp src/validation.cpp
+  src/search.cpp src/shape_search.cpp src/trials.cpp src/validation.cpp
   src/workbench.cpp)
 target_link_libraries(pllf_tuning PRIVATE Eigen3::Eigen TBB::tbb)

@@ -9,8 +9,9 @@
 namespace pllf {
 
 bool is_missing(std::string_view text) {
-  constexpr std::array<std::string_view, 15> kSpellings{
-      "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "nat", "null", "none", "\\n", "-", "--", "\u2014", "?", "."};
+  constexpr std::array<std::string_view, 15> kSpellings{"na",  "n/a", "n.a.",   "#n/a", "<na>",
+                                                        "nan", "nat", "null",   "none", "\\n",
+                                                        "-",   "--",  "\u2014", "?",    "."};
   if (text.empty()) return true;
   if (text.size() > 4 || std::isdigit(static_cast<unsigned char>(text.back())) != 0) return false;
   return std::ranges::count(kSpellings, fold(text)) > 0;

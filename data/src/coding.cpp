@@ -9,13 +9,15 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "pllf/dataset.hpp"
 #include "pllf/names.hpp"
 
 namespace pllf {
 namespace {
 
 constexpr double kDay = 86'400;
-constexpr auto kNumberRemedy = "correct it, leave the cell empty, or tune with --categorical if the column holds categories";
+constexpr auto kNumberRemedy =
+    "correct it, leave the cell empty, or tune with --categorical if the column holds categories";
 
 std::set<std::string> categories(const Table& table, size_t column, size_t most) {
   std::unordered_set<std::string_view> spellings;
@@ -35,7 +37,8 @@ void write_calendar(double seconds, std::span<float> features) {
   const double whole_days = std::floor(seconds / kDay);
   const sys_days day{days(static_cast<int>(whole_days))};
   const year_month_day date(day);
-  const auto since_new_year = static_cast<double>((day - sys_days(date.year() / January / 1)).count());
+  const auto since_new_year =
+      static_cast<double>((day - sys_days(date.year() / January / 1)).count());
   const double season = 2 * std::numbers::pi * since_new_year / 365.25;
   features[weekday(day).iso_encoding() - 1] = 1;
   features[7] = static_cast<float>(static_cast<unsigned>(date.month()));
@@ -50,13 +53,15 @@ FeatureCoding FeatureCoding::fit(const Table& table, size_t column, ColumnKind k
   FeatureCoding coding{.column = table.names()[column], .kind = kind};
   if (kind == ColumnKind::category) {
     const auto levels = categories(table, column, kMostCategories);
-    require(levels.size() <= kMostCategories, table.file(), ", column \"", coding.column, "\" has over ",
-            kMostCategories, " categories; merge some, or leave it out with --ignore");
+    require(levels.size() <= kMostCategories, table.file(), ", column \"", coding.column,
+            "\" has over ", kMostCategories,
+            " categories; merge some, or leave it out with --ignore");
     coding.levels.assign(levels.begin(), levels.end());
   } else if (kind == ColumnKind::date) {
     const auto dates = read_dates(table, column);
     coding.date_format = dates.format;
-    coding.has_hours = std::ranges::any_of(dates.seconds, [](double s) { return std::abs(std::fmod(s, kDay)) > 0; });
+    coding.has_hours = std::ranges::any_of(
+        dates.seconds, [](double s) { return std::abs(std::fmod(s, kDay)) > 0; });
   }
   return coding;
 }
@@ -65,9 +70,10 @@ std::vector<std::string> FeatureCoding::feature_names() const {
   if (kind == ColumnKind::number) return {column};
   std::vector<std::string> names;
   for (const auto& level : levels) names.push_back(column + "=" + level);
+  if (has_order) names.push_back(column + ":order");
   if (kind == ColumnKind::category) return names;
-  for (const char* part : {"monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday",
-                           "month", "season_sin", "season_cos"}) {
+  for (const char* part : {"monday", "tuesday", "wednesday", "thursday", "friday", "saturday",
+                           "sunday", "month", "season_sin", "season_cos"}) {
     names.push_back(column + ":" + part);
   }
   if (has_hours) names.push_back(column + ":hour");
@@ -79,12 +85,19 @@ void FeatureCoding::write(const Table& table, std::span<const size_t> rows, Matr
   const size_t source = table.column(column);
   if (kind == ColumnKind::number) {
     const auto values = read_numbers(table, source, kNumberRemedy);
-    for (size_t i = 0; i < rows.size(); ++i) features(i, first) = static_cast<float>(values[rows[i]]);
+    for (size_t i = 0; i < rows.size(); ++i)
+      features(i, first) = static_cast<float>(values[rows[i]]);
   } else if (kind == ColumnKind::date) {
     const auto seconds = read_dates(table, source, date_format).seconds;
     const size_t width = feature_names().size();
-    for (size_t i = 0; i < rows.size(); ++i) write_calendar(seconds[rows[i]], features.row(i).subspan(first, width));
+    for (size_t i = 0; i < rows.size(); ++i)
+      write_calendar(seconds[rows[i]], features.row(i).subspan(first, width));
   } else {
+    std::vector<float> places(levels.size() + 1, std::numeric_limits<float>::quiet_NaN());
+    auto order = index_range(0, has_order ? levels.size() : 0);
+    std::ranges::sort(order, natural_less, [&](size_t k) -> auto& { return levels[k]; });
+    for (size_t k = 0; k < order.size(); ++k)
+      places[order[k]] = static_cast<float>(k) / static_cast<float>(order.size());
     std::unordered_map<std::string_view, size_t> positions;
     for (size_t i = 0; i < rows.size(); ++i) {
       const auto [entry, fresh] = positions.try_emplace(table.text(rows[i], source), levels.size());
@@ -93,6 +106,7 @@ void FeatureCoding::write(const Table& table, std::span<const size_t> rows, Matr
         if (!level.empty()) entry->second = level.begin() - levels.begin();
       }
       if (entry->second < levels.size()) features(i, first + entry->second) = 1;
+      if (has_order) features(i, first + levels.size()) = places[entry->second];
     }
   }
 }

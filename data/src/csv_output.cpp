@@ -61,7 +61,9 @@ std::string to_csv(const OutputTable& table) {
     fields.push_back(arrow::field(as_text(name), arrays.back()->type()));
   }
   const auto stream = unwrap(arrow::io::BufferOutputStream::Create(), kWhat);
-  unwrap(arrow::csv::WriteCSV(*arrow::Table::Make(arrow::schema(fields), arrays), options, stream.get()), kWhat);
+  unwrap(arrow::csv::WriteCSV(*arrow::Table::Make(arrow::schema(fields), arrays), options,
+                              stream.get()),
+         kWhat);
   return unwrap(stream->Finish(), kWhat)->ToString();
 }
 
@@ -75,7 +77,8 @@ void write_csv(const OutputTable& table, const std::filesystem::path& file, bool
   }
   std::string header;
   if (!force && std::getline(std::ifstream(file), header)) {
-    require(text.starts_with(header + '\n'), file, " holds something else; choose another name, or pass --force");
+    require(text.starts_with(header + '\n'), file,
+            " holds something else; choose another name, or pass --force");
   }
   replace_atomically(file, [&](const fs::path& fresh) { write_file(fresh, text); });
 }

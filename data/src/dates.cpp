@@ -14,20 +14,22 @@ constexpr auto kIso = "%Y-%m-%d";
 
 std::vector<std::string> formats(const Spelling& spelling) {
   if (!spelling.date_format.empty()) return {spelling.date_format, kIso};
-  return {kIso,       "%Y/%m/%d", "%Y.%m.%d", "%d.%m.%Y", "%d/%m/%Y",  "%m/%d/%Y", "%d-%m-%Y",
-          "%m-%d-%Y", "%d.%m.%y", "%d/%m/%y", "%m/%d/%y", "%d %b %Y",  "%d-%b-%Y", "%d-%b-%y",
-          "%b %d %Y", "%b %d, %Y", "%a, %d %b %Y", "%a, %b %d, %Y", "%Y-%m"};
+  return {kIso,        "%Y/%m/%d",     "%Y.%m.%d",      "%d.%m.%Y", "%d/%m/%Y",
+          "%m/%d/%Y",  "%d-%m-%Y",     "%m-%d-%Y",      "%d.%m.%y", "%d/%m/%y",
+          "%m/%d/%y",  "%d %b %Y",     "%d-%b-%Y",      "%d-%b-%y", "%b %d %Y",
+          "%b %d, %Y", "%a, %d %b %Y", "%a, %b %d, %Y", "%Y-%m"};
 }
 
 // Seconds since 1970, of a date in this format with or without a time of day.
 std::optional<double> parse(std::string_view text, const std::string& format) {
   int64_t ticks = 0;
-  if (format == kIso && arrow::internal::ParseTimestampISO8601(text.data(), text.size(), arrow::TimeUnit::NANO, &ticks)) {
+  if (format == kIso && arrow::internal::ParseTimestampISO8601(text.data(), text.size(),
+                                                               arrow::TimeUnit::NANO, &ticks)) {
     return static_cast<double>(ticks / 1000) / 1e6;  // NOLINT(bugprone-integer-division)
   }
   for (const char* time : {"", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p"}) {
-    if (!arrow::internal::ParseTimestampStrptime(text.data(), text.size(), (format + time).c_str(), false, false,
-                                                 arrow::TimeUnit::SECOND, &ticks)) {
+    if (!arrow::internal::ParseTimestampStrptime(text.data(), text.size(), (format + time).c_str(),
+                                                 false, false, arrow::TimeUnit::SECOND, &ticks)) {
       continue;
     }
     // %Y also takes two digits, so this keeps to the years from about 1700 to 2250.
@@ -58,7 +60,8 @@ std::vector<double> parse_column(const Table& table, size_t column, const std::s
 
 bool looks_like_date(std::string_view text, const Spelling& spelling) {
   return text.size() >= 6 && text.find_first_of("0123456789") != std::string_view::npos &&
-         std::ranges::any_of(formats(spelling), [&](auto& format) { return parse(text, format).has_value(); });
+         std::ranges::any_of(formats(spelling),
+                             [&](auto& format) { return parse(text, format).has_value(); });
 }
 
 Dates read_dates(const Table& table, size_t column, const std::string& usual) {
@@ -70,16 +73,18 @@ Dates read_dates(const Table& table, size_t column, const std::string& usual) {
   for (const auto& format : formats(table.spelling())) {
     auto seconds = parse_column(table, column, format);
     const bool both_fit = seconds.size() == table.rows() && best.seconds.size() == table.rows();
-    for (size_t row = 0; both_fit && table.spelling().date_format.empty() && row < table.rows(); ++row) {
+    for (size_t row = 0; both_fit && table.spelling().date_format.empty() && row < table.rows();
+         ++row) {
       if (!(std::abs(seconds[row] - best.seconds[row]) > 0)) continue;
-      fail(table.where(row, column), ": \"", table.text(row, column), "\" could be two dates; pass --date-format ",
-           best.format, " or --date-format ", format);
+      fail(table.where(row, column), ": \"", table.text(row, column),
+           "\" could be two dates; pass --date-format ", best.format, " or --date-format ", format);
     }
     if (seconds.size() > best.seconds.size()) best = {std::move(seconds), format};
   }
   if (const size_t row = best.seconds.size(); row < table.rows()) {
-    fail(table.where(row, column), ": \"", table.text(row, column).substr(0, 60), "\" is not a date",
-         row > 0 ? " like those above it" : "", "; correct it, or pass --date-format");
+    fail(table.where(row, column), ": \"", table.text(row, column).substr(0, 60),
+         "\" is not a date", row > 0 ? " like those above it" : "",
+         "; correct it, or pass --date-format");
   }
   return best;
 }

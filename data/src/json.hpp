@@ -11,8 +11,8 @@ namespace pllf {
 
 using nlohmann::json;
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Layout, targets, ignore, categorical, group, item, time, sample_weight,
-                                   residual_scale, under_weight, over_weight)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Layout, targets, ignore, categorical, group, item, time,
+                                   sample_weight, residual_scale, under_weight, over_weight)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Basis, logs, codes, groups)
 
 /// A text as it is, and anything else as JSON writes it.

@@ -32,36 +32,68 @@ Parameters from_env(const char* name, Parameters p) {
   return p;
 }
 
+// Small, slow and subsampled trees, whose capacity the number of rounds then sets.
+Parameters trees_for(const Dataset& data) {
+  // A round costs rows x features x targets, so larger data takes fewer and longer steps.
+  const bool large = data.labels.size() > 16'000;
+  const double features_per_tree = std::max(12.0, 1000.0 / static_cast<double>(data.targets()));
+  Parameters trees{
+      {"rounds", large ? "64" : "256"},
+      {"eta", large ? "0.15" : "0.06"},
+      {"max_depth", "4"},
+      {"min_child_weight", "10"},
+      {"lambda", "5"},
+      {"max_bin", "32"},
+      {"subsample", "0.6"},
+      {"colsample_bytree",
+       to_text(std::min(1.0, features_per_tree / static_cast<double>(data.features.cols())))},
+      {"colsample_bynode", "0.5"}};
+  if (data.targets() > 1) trees["multi_strategy"] = "multi_output_tree";
+  return trees;
+}
+
+// Steps of 64 decisions, or of fewer if that is over 256 rows.
+Parameters network_for(const Dataset& data) {
+  const size_t batch =
+      std::clamp<size_t>(256 * data.decisions() / std::max<size_t>(data.rows(), 1), 1, 64);
+  return {{"epochs", data.rows() > 10'000 ? "16" : "64"},
+          {"batch", to_text(batch)},
+          {"rate", "0.003"},
+          {"weight_decay", "0.001"}};
+}
+
 }  // namespace
 
 std::shared_ptr<const Learner> make_learner(const std::string& name, const Parameters& parameters) {
-  if (name == "linear") return std::make_shared<LinearLearner>(from_parameters<LinearOptions>(parameters));
-  if (name == "xgboost") return std::make_shared<xgb::BoostedLearner>(xgb::BoostedLearner::options_from(parameters));
+  if (name == "linear")
+    return std::make_shared<LinearLearner>(from_parameters<LinearOptions>(parameters));
+  if (name == "xgboost")
+    return std::make_shared<xgb::BoostedLearner>(xgb::BoostedLearner::options_from(parameters));
   require(name == "mlp", "there is no model \"", name, "\"; there are linear, xgboost and mlp");
   return make_mlp(parameters);
 }
 
 std::shared_ptr<const Learner> paper_learner(const std::string& name) {
   if (name == "linear") return make_learner(name, {{"iterations", "30"}});
-  if (name == "xgboost") return make_learner(name, {{"rounds", "100"}, {"eta", "0.3"}, {"max_depth", "6"}});
+  if (name == "xgboost")
+    return make_learner(name, {{"rounds", "100"}, {"eta", "0.3"}, {"max_depth", "6"}});
   // The paper does not scale its targets, whose size is about 75. Ours are brought to that size.
   return make_learner(name, {{"target_size", "75"}});
 }
 
 Learners search_learners(const std::string& name, const Dataset& data) {
   Learners learners;
-  if (name == "auto" || name == "linear") learners.push_back(ridge_path());
-  const double share = std::min(0.5, 30.0 / static_cast<double>(data.features.cols()));
-  if (name == "auto" || name == "xgboost") {
-    Parameters p{{"rounds", "128"}, {"eta", "0.08"}, {"max_depth", "4"}, {"subsample", "0.6"}, {"max_bin", "32"},
-                 {"colsample_bytree", to_text(std::min(1.0, 2 * share))}, {"colsample_bynode", "0.5"}, {"min_child_weight", "10"}, {"lambda", "5"}};
-    if (data.targets() > 1) p["multi_strategy"] = "multi_output_tree";
-    learners.push_back(make_learner("xgboost", from_env("XGB", p)));
-    if (std::getenv("XGB2")) learners.push_back(make_learner("xgboost", from_env("XGB2", p)));
+  for (const auto* kind : {"linear", "mlp", "xgboost"}) {
+    if (name != "auto" && name != kind) continue;
+    if (kind == std::string_view("linear")) {
+      learners.push_back(ridge_path());
+    } else {
+      learners.push_back(make_learner(kind, kind == std::string_view("mlp")
+                                                ? from_env("MLP", network_for(data))
+                                                : from_env("XGB", trees_for(data))));
+    }
   }
-  if (name == "auto" || name == "mlp") {
-    learners.push_back(make_learner("mlp", from_env("MLP", {{"epochs", "32"}, {"batch", "64"}, {"rate", "0.003"}, {"weight_decay", "0.001"}})));
-  }
+  if (learners.empty()) learners.push_back(make_learner(name));
   return learners;
 }
 

@@ -8,8 +8,11 @@
 
 namespace pllf {
 
-NLOHMANN_JSON_SERIALIZE_ENUM(ColumnKind, {{ColumnKind::number, "number"}, {ColumnKind::category, "category"}, {ColumnKind::date, "date"}})
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FeatureCoding, column, kind, levels, date_format, has_hours)
+NLOHMANN_JSON_SERIALIZE_ENUM(ColumnKind, {{ColumnKind::number, "number"},
+                                          {ColumnKind::category, "category"},
+                                          {ColumnKind::date, "date"}})
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FeatureCoding, column, kind, levels, date_format, has_hours,
+                                   has_order)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Schema, layout, targets, items, features, left_out)
 
 namespace {
@@ -28,7 +31,8 @@ std::uint32_t checksum(const fs::path& file) {
 std::vector<std::string> files_in(const fs::path& folder) {
   std::vector<std::string> names;
   for (const auto& entry : fs::recursive_directory_iterator(folder)) {
-    if (entry.is_symlink() || !entry.is_directory()) names.push_back(entry.path().lexically_relative(folder));
+    if (entry.is_symlink() || !entry.is_directory())
+      names.push_back(entry.path().lexically_relative(folder));
   }
   return names;
 }
@@ -45,13 +49,17 @@ std::optional<SoftLog> log_from_json(const json& saved) {
 // Whether the one model's file gives the predictions by itself, from the coded features.
 bool stands_alone(const Predictor& predictor) {
   const Member& first = predictor.members.front();
-  return predictor.members.size() == 1 && !first.pilot && first.link.identity() && first.candidate.basis == Basis{};
+  return predictor.members.size() == 1 && !first.pilot && first.link.identity() &&
+         first.candidate.basis == Basis{};
 }
 
 json save_predictor(const Predictor& predictor, const fs::path& folder) {
-  json saved{{"derived", json::array()}, {"level", predictor.level ? json(*predictor.level) : json()}};
+  json saved{{"derived", json::array()},
+             {"level", predictor.level ? json(*predictor.level) : json()}};
   for (const auto& column : predictor.expansion.columns) {
-    saved["derived"].push_back({{"log", log_to_json(column.log)}, {"levels", column.levels}, {"varies_in_group", column.varies_in_group}});
+    saved["derived"].push_back({{"log", log_to_json(column.log)},
+                                {"levels", column.levels},
+                                {"varies_in_group", column.varies_in_group}});
   }
   const bool alone = stands_alone(predictor);
   if (!alone) fs::create_directory(folder / "parts");
@@ -59,11 +67,13 @@ json save_predictor(const Predictor& predictor, const fs::path& folder) {
     const auto* const whole = predictor.level ? "difference" : "model";
     const std::string stem = alone ? whole : concat("parts/", saved["members"].size() + 1);
     const auto write = [&](const Model& model, const std::string& name, Basis basis) {
-      return json{{"file", model.save(folder / name).lexically_relative(folder).string()}, {"basis", basis}};
+      return json{{"file", model.save(folder / name).lexically_relative(folder).string()},
+                  {"basis", basis}};
     };
     json one = write(*member.model, stem, member.candidate.basis);
     one["learner"] = member.candidate.learner->name();
-    if (member.pilot) one["pilot"] = write(*member.pilot, stem + "-pilot", member.candidate.pilot.basis);
+    if (member.pilot)
+      one["pilot"] = write(*member.pilot, stem + "-pilot", member.candidate.pilot.basis);
     one["link"] = json::array();
     for (const auto& log : member.link.logs) one["link"].push_back(log_to_json(log));
     saved["members"].push_back(one);
@@ -75,7 +85,8 @@ Predictor load_predictor(const json& saved, const fs::path& folder) {
   Predictor predictor;
   if (!saved.at("level").is_null()) predictor.level = saved["level"].get<double>();
   for (const auto& column : saved.at("derived")) {
-    predictor.expansion.columns.push_back({log_from_json(column.at("log")), column.at("levels"), column.at("varies_in_group")});
+    predictor.expansion.columns.push_back(
+        {log_from_json(column.at("log")), column.at("levels"), column.at("varies_in_group")});
   }
   for (const auto& one : saved.at("members")) {
     Member& member = predictor.members.emplace_back();
@@ -83,7 +94,8 @@ Predictor load_predictor(const json& saved, const fs::path& folder) {
     member.model = member.candidate.learner->load(folder / one.at("file").get<std::string>());
     if (one.contains("pilot")) {
       member.candidate.pilot.basis = one["pilot"].at("basis");
-      member.pilot = make_learner("linear")->load(folder / one["pilot"].at("file").get<std::string>());
+      member.pilot =
+          make_learner("linear")->load(folder / one["pilot"].at("file").get<std::string>());
     }
     for (const auto& log : one.at("link")) member.link.logs.push_back(log_from_json(log));
   }
@@ -101,11 +113,16 @@ OutputTable feature_table(const Schema& schema) {
       kinds.push_back(json(coding.kind));
     }
   }
-  return {{"position", positions}, {"feature", schema.feature_names()}, {"column", columns}, {"kind", kinds}};
+  return {{"position", positions},
+          {"feature", schema.feature_names()},
+          {"column", columns},
+          {"kind", kinds}};
 }
 
 void write_folder(const SavedModel& model, const ModelExtras& extras, const fs::path& folder) {
-  const auto write_json = [&](const char* name, const json& content) { write_file(folder / name, content.dump(2) + '\n'); };
+  const auto write_json = [&](const char* name, const json& content) {
+    write_file(folder / name, content.dump(2) + '\n');
+  };
   fs::create_directory(folder);
   ProblemSpec problem = model.problem;
   for (const char* name : ProblemSpec::kFileOptions) {
@@ -115,14 +132,22 @@ void write_folder(const SavedModel& model, const ModelExtras& extras, const fs::
     fs::create_directory(folder / "problem");
     write_file(folder / problem.options[name], read_file(source));
   }
-  write_json("model.json", {{"schema", model.schema}, {"problem", problem_to_json(problem)}, {"predictor", save_predictor(model.predictor, folder)}});
-  write_json("recipe.json", {{"pllf_format", kModelFormat}, {"table", model.schema.layout}, {"problem", problem_to_json(problem)}, {"fit", extras.fit}});
-  if (!extras.losses.empty()) write_json(extras.losses_on_logs ? "loss-on-logs.json" : "loss.json", losses_to_json(extras.losses));
+  write_json("model.json", {{"schema", model.schema},
+                            {"problem", problem_to_json(problem)},
+                            {"predictor", save_predictor(model.predictor, folder)}});
+  write_json("recipe.json", {{"pllf_format", kModelFormat},
+                             {"table", model.schema.layout},
+                             {"problem", problem_to_json(problem)},
+                             {"fit", extras.fit}});
+  if (!extras.losses.empty())
+    write_json(extras.losses_on_logs ? "loss-on-logs.json" : "loss.json",
+               losses_to_json(extras.losses));
   write_file(folder / "features.csv", to_csv(feature_table(model.schema)));
 
   json manifest{{"pllf_format", kModelFormat}};
   for (const auto& name : files_in(folder)) {
-    manifest["files"][name] = std::ranges::count(kUnchecked, name) > 0 ? json() : json(checksum(folder / name));
+    manifest["files"][name] =
+        std::ranges::count(kUnchecked, name) > 0 ? json() : json(checksum(folder / name));
   }
   write_json(kManifest, manifest);
 }
@@ -132,7 +157,9 @@ void write_folder(const SavedModel& model, const ModelExtras& extras, const fs::
 void require_replaceable(const fs::path& folder) {
   if (!fs::exists(folder)) return;
   require(fs::is_directory(folder), folder, " is a file; choose another place for the model");
-  const auto ours = fs::exists(folder / kManifest) ? read_versioned(folder / kManifest).value("files", json()) : json();
+  const auto ours = fs::exists(folder / kManifest)
+                        ? read_versioned(folder / kManifest).value("files", json())
+                        : json();
   for (const auto& name : files_in(folder)) {
     require(name == kManifest || ours.contains(name), folder, " holds \"", name,
             "\", which is no part of a model; move it, or choose another place for the model");
@@ -145,7 +172,8 @@ void save_model(const SavedModel& model, const ModelExtras& extras, const fs::pa
 }
 
 SavedModel load_model(const fs::path& folder) try {
-  require(fs::exists(folder / kManifest), folder, " is not a model folder; make one with pllf tune");
+  require(fs::exists(folder / kManifest), folder,
+          " is not a model folder; make one with pllf tune");
   const auto manifest = read_versioned(folder / kManifest);
   for (const auto& item : manifest.at("files").items()) {
     const auto file = folder / item.key();
@@ -153,7 +181,8 @@ SavedModel load_model(const fs::path& folder) try {
             " is damaged: \"", item.key(), "\" is missing or has changed");
   }
   const auto saved = json::parse(read_file(folder / "model.json"));
-  return {saved.at("schema"), problem_from_json(saved.at("problem"), folder), load_predictor(saved.at("predictor"), folder)};
+  return {saved.at("schema"), problem_from_json(saved.at("problem"), folder),
+          load_predictor(saved.at("predictor"), folder)};
 } catch (const json::exception& error) {
   fail(folder, " is damaged: ", error.what());
 }

@@ -62,7 +62,8 @@ std::string fold(std::string_view name) {
   std::string folded(name);
   if (std::ranges::any_of(name, [](unsigned char c) { return c > 127; })) {
     const std::unique_ptr<utf8proc_uint8_t, decltype(&std::free)> mapped(
-        utf8proc_NFKC_Casefold(reinterpret_cast<const utf8proc_uint8_t*>(folded.c_str())), std::free);
+        utf8proc_NFKC_Casefold(reinterpret_cast<const utf8proc_uint8_t*>(folded.c_str())),
+        std::free);
     if (mapped) folded = reinterpret_cast<const char*>(mapped.get());
   }
   std::string result;
@@ -100,9 +101,12 @@ bool natural_less(const std::string& a, const std::string& b) {
 
 std::string suggest(std::span<const std::string> names, std::string_view name) {
   if (names.empty()) return {};
-  const auto distance = [wanted = fold(name)](const std::string& other) { return edit_distance(wanted, fold(other)); };
+  const auto distance = [wanted = fold(name)](const std::string& other) {
+    return edit_distance(wanted, fold(other));
+  };
   const auto& nearest = *std::ranges::min_element(names, {}, distance);
-  if (3 * distance(nearest) <= std::max<size_t>(name.size(), 3)) return concat("; did you mean \"", nearest, "\"?");
+  if (3 * distance(nearest) <= std::max<size_t>(name.size(), 3))
+    return concat("; did you mean \"", nearest, "\"?");
   constexpr size_t kShown = 12;
   std::string list = "; it has ";
   for (size_t i = 0; i < std::min(kShown, names.size()); ++i) {

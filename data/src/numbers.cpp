@@ -43,9 +43,13 @@ std::optional<double> parse(std::string_view text, char decimal) {
     if (const auto plain = parse_plain(text)) return plain;
   }
   const double factor = strip_decoration(text);
-  const std::array<std::string_view, 6> group_marks{decimal == '.' ? "," : ".", " ", "'", "\u00a0", "\u202f", "\u2019"};
-  const auto digits = [](std::string_view s) { return std::min(s.find_first_not_of("0123456789"), s.size()); };
-  std::string plain(text.substr(0, text.starts_with('-') ? 1 + digits(text.substr(1)) : digits(text)));
+  const std::array<std::string_view, 6> group_marks{
+      decimal == '.' ? "," : ".", " ", "'", "\u00a0", "\u202f", "\u2019"};
+  const auto digits = [](std::string_view s) {
+    return std::min(s.find_first_not_of("0123456789"), s.size());
+  };
+  std::string plain(
+      text.substr(0, text.starts_with('-') ? 1 + digits(text.substr(1)) : digits(text)));
   text.remove_prefix(plain.size());
   const bool may_group = !plain.empty() && plain.size() <= 3 && plain[0] != '0';
   for (const auto mark : group_marks) {
@@ -68,7 +72,8 @@ char needed_mark(const Table& table, size_t column) {
   for (size_t row = 0; row < table.rows() && std::abs(lead) < kEnough; ++row) {
     const auto text = table.text(row, column);
     if (text.find_first_of(".,") == std::string_view::npos) continue;
-    lead += static_cast<int>(parse(text, '.').has_value()) - static_cast<int>(parse(text, ',').has_value());
+    lead += static_cast<int>(parse(text, '.').has_value()) -
+            static_cast<int>(parse(text, ',').has_value());
   }
   if (lead == 0) return 0;
   return lead > 0 ? '.' : ',';
@@ -79,7 +84,8 @@ char decimal_mark(const Table& table, size_t column) {
   if (const char own = needed_mark(table, column)) return own;
   for (size_t row = 0; row < table.rows(); ++row) {
     const auto text = table.text(row, column);
-    if (text.find_first_of(".,") == std::string_view::npos || parse(text, '.') == parse(text, ',')) continue;
+    if (text.find_first_of(".,") == std::string_view::npos || parse(text, '.') == parse(text, ','))
+      continue;
     // Such as 1,234 or 1.234. The file's other columns may tell which it is.
     std::string marks;
     for (size_t other = 0; other < table.names().size(); ++other) {
@@ -105,10 +111,12 @@ std::vector<double> read_numbers(const Table& table, size_t column, std::string_
     const auto text = table.text(row, column);
     if (is_missing(text)) continue;
     const auto value = parse(text, decimal);
-    if (!value) fail(table.where(row, column), ": \"", text.substr(0, 60), "\" is not a number; ", remedy);
+    if (!value)
+      fail(table.where(row, column), ": \"", text.substr(0, 60), "\" is not a number; ", remedy);
     // Features and XGBoost's predictions are floats.
     if (std::abs(*value) > 1e37) {
-      fail(table.where(row, column), ": \"", text, "\" is ", std::isinf(*value) ? "infinite" : "above the limit of 1e37",
+      fail(table.where(row, column), ": \"", text, "\" is ",
+           std::isinf(*value) ? "infinite" : "above the limit of 1e37",
            "; correct it or leave the cell empty");
     }
     values[row] = *value;
@@ -119,7 +127,8 @@ std::vector<double> read_numbers(const Table& table, size_t column, std::string_
 std::vector<double> read_required_numbers(const Table& table, size_t column) {
   auto values = read_numbers(table, column, "correct it or remove the row");
   for (size_t row = 0; row < values.size(); ++row) {
-    if (std::isnan(values[row])) fail(table.where(row, column), ": the number is missing; fill it in or remove the row");
+    if (std::isnan(values[row]))
+      fail(table.where(row, column), ": the number is missing; fill it in or remove the row");
   }
   return values;
 }

@@ -11,7 +11,8 @@ namespace pllf {
 
 ProblemSpec ProblemSpec::changed(const ProblemSpec& changes) const {
   const auto kind = changes.options.find("problem");
-  if (kind != changes.options.end() && options.contains("problem") && kind->second != options.at("problem")) {
+  if (kind != changes.options.end() && options.contains("problem") &&
+      kind->second != options.at("problem")) {
     ProblemSpec other = changes;
     // Gains stay gains.
     if (options.contains("maximize")) other.options.insert(*options.find("maximize"));
@@ -27,15 +28,21 @@ std::vector<std::string> ProblemSpec::possible_columns() const {
   std::vector<std::string> texts;
   std::ranges::copy(std::views::values(set), std::back_inserter(texts));
   for (const auto& [name, text] : options) {
-    if (name == "problem" || name == "maximize" || std::ranges::count(kFileOptions, name) > 0) continue;
-    for (const auto part : std::views::split(text, ',')) texts.emplace_back(trim({part.begin(), part.end()}));
+    if (name == "problem" || name == "maximize" || std::ranges::count(kFileOptions, name) > 0)
+      continue;
+    for (const auto part : std::views::split(text, ','))
+      texts.emplace_back(trim({part.begin(), part.end()}));
   }
   std::erase_if(texts, looks_like_number);
   return texts;
 }
 
-PosedProblem::PosedProblem(const ProblemSpec& spec, const Schema& schema, const Table& table, Rows& rows)
-    : schema_(&schema), table_(&table), rows_(&rows), problem_(build_problem(spec, schema, table, rows)) {
+PosedProblem::PosedProblem(const ProblemSpec& spec, const Schema& schema, const Table& table,
+                           Rows& rows)
+    : schema_(&schema),
+      table_(&table),
+      rows_(&rows),
+      problem_(build_problem(spec, schema, table, rows)) {
   kind_ = spec.options.at("problem");
   try {
     check(*problem_, rows.data, schema.targets.size());
@@ -69,8 +76,10 @@ OutputTable PosedProblem::describe(const Decisions& decisions) const {
   if (per_item && schema_->grouped()) {
     const auto all = index_range(0, table_->rows());
     const auto in_order = rows_->in_table_order({all.size(), 1, amounts});
-    return {copied(schema_->layout.group, all), copied(schema_->layout.item, all),
-            {kind_ == "portfolio" ? "weight" : "quantity", std::vector(in_order.begin(), in_order.end())}};
+    return {copied(schema_->layout.group, all),
+            copied(schema_->layout.item, all),
+            {kind_ == "portfolio" ? "weight" : "quantity",
+             std::vector(in_order.begin(), in_order.end())}};
   }
 
   OutputTable output;
@@ -85,8 +94,10 @@ OutputTable PosedProblem::describe(const Decisions& decisions) const {
     for (size_t i = 0; i < decisions.size(); ++i) {
       auto taken = index_range(0, decisions[i].size());
       std::erase_if(taken, [&](size_t item) { return decisions[i][item] == 0; });
-      if (path != nullptr) taken = path->route(Instance::of(data, i, schema_->targets.size()), decisions[i]);
-      for (const size_t item : taken) lists[i] += (lists[i].empty() ? "" : ";") + item_name(i, item);
+      if (path != nullptr)
+        taken = path->route(Instance::of(data, i, schema_->targets.size()), decisions[i]);
+      for (const size_t item : taken)
+        lists[i] += (lists[i].empty() ? "" : ";") + item_name(i, item);
       if (difference) lists[i] = taken.empty() ? "second" : "first";
     }
     const auto* const plural = path != nullptr ? "path" : "items";

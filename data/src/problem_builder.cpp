@@ -62,12 +62,15 @@ class Builder {
       return std::make_unique<Knapsack>(Knapsack::Options{per_item("weights"), number("capacity")});
     }
     if (kind_ == "newsvendor") {
-      return std::make_unique<Newsvendor>(Newsvendor::Options{per_item("underage"), per_item("overage")});
+      return std::make_unique<Newsvendor>(
+          Newsvendor::Options{per_item("underage"), per_item("overage")});
     }
-    if (kind_ == "portfolio") return std::make_unique<Portfolio>(Portfolio::Options{covariance(), number("risk")});
+    if (kind_ == "portfolio")
+      return std::make_unique<Portfolio>(Portfolio::Options{covariance(), number("risk")});
     if (kind_ == "shortest-path") {
       Numbering nodes;
-      return std::make_unique<ShortestPath>(ShortestPath::Options{graph(nodes), node("from", nodes), node("to", nodes)});
+      return std::make_unique<ShortestPath>(
+          ShortestPath::Options{graph(nodes), node("from", nodes), node("to", nodes)});
     }
     require(kind_ == "lp", "there is no problem \"", kind_, '"');
     LinearProgram::Options options{option("lp"), all_items()};
@@ -89,7 +92,8 @@ class Builder {
     for (size_t i = 0; per_decision && i < data.decisions(); ++i) {
       for (size_t row = data.first_row(i); row < data.first_row(i + 1); ++row) {
         if (own[row] == own[data.first_row(i)]) continue;
-        fail(table_.where(rows_.source[row], column), ": it differs from the other rows of its decision");
+        fail(table_.where(rows_.source[row], column),
+             ": it differs from the other rows of its decision");
       }
     }
     return Known{known_.size() - 1};
@@ -99,7 +103,9 @@ class Builder {
     text = trim(text);
     if (double value = 0; from_text(text, value)) return value;
     const auto column = table_.find(text);
-    if (!column) fail("--", name, ": \"", text, "\" is neither a number nor a column of ", table_.file(), suggest(table_.names(), text));
+    if (!column)
+      fail("--", name, ": \"", text, "\" is neither a number nor a column of ", table_.file(),
+           suggest(table_.names(), text));
     return known(*column, read_required_numbers(table_, *column), per_decision);
   }
 
@@ -130,12 +136,15 @@ class Builder {
       size_t in_place = 0;
       for (size_t k = 0; k < own.size(); ++k) {
         const auto item = items.find(table_.text(own[k], column));
-        if (!item) fail(table_.where(own[k], column), ": the model has no item \"", table_.text(own[k], column), '"');
+        if (!item)
+          fail(table_.where(own[k], column), ": the model has no item \"",
+               table_.text(own[k], column), '"');
         in_place += *item == k ? 1 : 0;
       }
       if (in_place == schema_.items.size()) continue;
-      fail(table_.where(own[0]), ": its decision lacks the item \"", schema_.items[in_place], "\", which --problem ",
-           kind_, " needs; add its row, with an empty target if that is unknown");
+      fail(table_.where(own[0]), ": its decision lacks the item \"", schema_.items[in_place],
+           "\", which --problem ", kind_,
+           " needs; add its row, with an empty target if that is unknown");
     }
     return schema_.items;
   }
@@ -154,8 +163,8 @@ class Builder {
       }
     }
     for (const auto& item : items) file.column(item);
-    require(file.rows() == row_names.size(), file.file(), " must be square, but it has ", file.rows(),
-            " rows and ", row_names.size(), " columns of numbers");
+    require(file.rows() == row_names.size(), file.file(), " must be square, but it has ",
+            file.rows(), " rows and ", row_names.size(), " columns of numbers");
     if (!labels.empty()) row_names = labels;
     std::vector<size_t> places;
     for (const auto& item : items) {
@@ -183,13 +192,16 @@ class Builder {
     for (size_t row = 0; row < file.rows(); ++row) edges.add(cell(row, 0));
     Numbering items;
     for (const auto& item : all_items()) {
-      if (!edges.find(item)) fail(file.file(), " has no edge for the item \"", item, '"', suggest(edges.names, item));
+      if (!edges.find(item))
+        fail(file.file(), " has no edge for the item \"", item, '"', suggest(edges.names, item));
       items.add(item);
     }
     Graph result;
     for (size_t row = 0; row < file.rows(); ++row) {
       const auto item = items.find(cell(row, 0));
-      if (!item) fail(file.where(row), ": the edge \"", cell(row, 0), "\" is not an item, so it has no cost");
+      if (!item)
+        fail(file.where(row), ": the edge \"", cell(row, 0),
+             "\" is not an item, so it has no cost");
       result.edges.push_back({nodes.add(cell(row, 1)), nodes.add(cell(row, 2)), *item});
     }
     result.node_names = nodes.names;
@@ -203,11 +215,15 @@ class Builder {
     require(!fixed || !column || find_name(schema_.targets, text), "--", name, ": \"", text,
             "\" is both a node and a column; rename one");
     if (fixed) return static_cast<double>(*fixed);
-    if (!column) fail("--", name, ": \"", text, "\" is neither a node of the graph nor a column of ", table_.file());
+    if (!column)
+      fail("--", name, ": \"", text, "\" is neither a node of the graph nor a column of ",
+           table_.file());
     std::vector<double> numbers;
     for (size_t row = 0; row < table_.rows(); ++row) {
       const auto own = nodes.find(table_.text(row, *column));
-      if (!own) fail(table_.where(row, *column), ": the graph has no node \"", table_.text(row, *column), '"');
+      if (!own)
+        fail(table_.where(row, *column), ": the graph has no node \"", table_.text(row, *column),
+             '"');
       numbers.push_back(static_cast<double>(*own));
     }
     return known(*column, numbers, true);
@@ -224,7 +240,8 @@ class Builder {
 
 }  // namespace
 
-std::unique_ptr<Problem> build_problem(const ProblemSpec& spec, const Schema& schema, const Table& table, Rows& rows) {
+std::unique_ptr<Problem> build_problem(const ProblemSpec& spec, const Schema& schema,
+                                       const Table& table, Rows& rows) {
   return Builder(spec, schema, table, rows).build();
 }
 

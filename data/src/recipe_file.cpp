@@ -18,7 +18,8 @@ namespace fs = std::filesystem;
 
 std::vector<Loss> losses_from_json(const json& saved) {
   std::vector<Loss> losses;
-  for (const auto& one : saved.is_array() ? saved : json::array({saved})) losses.push_back(Loss::from_json(one.dump()));
+  for (const auto& one : saved.is_array() ? saved : json::array({saved}))
+    losses.push_back(Loss::from_json(one.dump()));
   require(!losses.empty(), "the list of losses is empty");
   return losses;
 }
@@ -26,7 +27,8 @@ std::vector<Loss> losses_from_json(const json& saved) {
 // A mistyped key would otherwise be ignored.
 void require_keys(const json& object, const std::vector<std::string>& keys, const char* what) {
   for (const auto& item : object.items()) {
-    if (std::ranges::count(keys, item.key()) == 0) fail(what, " has no key \"", item.key(), '"', suggest(keys, item.key()));
+    if (std::ranges::count(keys, item.key()) == 0)
+      fail(what, " has no key \"", item.key(), '"', suggest(keys, item.key()));
   }
 }
 
@@ -48,7 +50,8 @@ LossChoice loss_from_json(const json& saved) {
   const std::string name = saved.at("name");
   const auto* const found = std::ranges::find(kLossNames, name);
   require(found != kLossNames.end(), "there is no loss \"", name, '"');
-  LossChoice loss{static_cast<LossKind>(found - kLossNames.begin()), {saved.value("tilt", 0.0), saved.value("bend", 0.0)}};
+  LossChoice loss{static_cast<LossKind>(found - kLossNames.begin()),
+                  {saved.value("tilt", 0.0), saved.value("bend", 0.0)}};
   if (loss.kind == LossKind::given) loss.given = losses_from_json(saved.at("given"));
   return loss;
 }
@@ -83,7 +86,8 @@ ProblemSpec problem_from_json(const json& saved, const fs::path& folder) {
 json read_versioned(const fs::path& file) try {
   auto saved = json::parse(read_file(file));
   const int format = saved.at("pllf_format");
-  require(format <= kModelFormat, file, " has format ", format, ", but this pllf reads up to ", kModelFormat, "; upgrade pllf");
+  require(format <= kModelFormat, file, " has format ", format, ", but this pllf reads up to ",
+          kModelFormat, "; upgrade pllf");
   return saved;
 } catch (const json::exception& error) {
   fail(file, " is damaged, or is not pllf's: ", error.what());
@@ -103,7 +107,8 @@ RecipeFile RecipeFile::read(const fs::path& path) {
   const auto saved = read_versioned(file);
   try {
     require_keys(saved, {"pllf_format", "table", "problem", "fit"}, "a recipe");
-    return {saved.at("table"), problem_from_json(saved.at("problem"), file.parent_path()), saved.at("fit")};
+    return {saved.at("table"), problem_from_json(saved.at("problem"), file.parent_path()),
+            saved.at("fit")};
   } catch (const std::exception& error) {
     fail(file, ": ", error.what());
   }
@@ -112,9 +117,14 @@ RecipeFile RecipeFile::read(const fs::path& path) {
 json RecipeFile::to_json(const Recipe& recipe) {
   json fit{{"seed", recipe.seed}, {"difference", recipe.difference}};
   for (const Candidate& c : recipe.members) {
-    json member{{"learner", c.learner->name()}, {"parameters", c.learner->parameters()}, {"loss", {{"name", c.loss.name()}}},
-                {"basis", c.basis}, {"pilot", c.pilot}, {"from_pilot", c.from_pilot}};
-    if (c.loss.has_shape()) member["loss"].update({{"tilt", c.loss.shape.tilt}, {"bend", c.loss.shape.bend}});
+    json member{{"learner", c.learner->name()},
+                {"parameters", c.learner->parameters()},
+                {"loss", {{"name", c.loss.name()}}},
+                {"basis", c.basis},
+                {"pilot", c.pilot},
+                {"from_pilot", c.from_pilot}};
+    if (c.loss.has_shape())
+      member["loss"].update({{"tilt", c.loss.shape.tilt}, {"bend", c.loss.shape.bend}});
     if (!c.loss.given.empty()) member["loss"]["given"] = losses_to_json(c.loss.given);
     if (c.stage != Candidate::kLastStage) member["stage"] = c.stage;
     fit["members"].push_back(member);
@@ -126,9 +136,11 @@ Recipe RecipeFile::recipe(std::span<const std::string> feature_names) const try 
   require_keys(fit, {"seed", "difference", "members"}, "a fit");
   Recipe result{.difference = fit.at("difference"), .seed = fit.at("seed")};
   for (const auto& member : fit.at("members")) {
-    require_keys(member, {"learner", "parameters", "loss", "basis", "pilot", "from_pilot", "stage"}, "a member");
+    require_keys(member, {"learner", "parameters", "loss", "basis", "pilot", "from_pilot", "stage"},
+                 "a member");
     Parameters parameters;
-    for (const auto& item : member.at("parameters").items()) parameters[item.key()] = parameter_text(item.value(), feature_names);
+    for (const auto& item : member.at("parameters").items())
+      parameters[item.key()] = parameter_text(item.value(), feature_names);
     result.members.push_back({.learner = make_learner(member.at("learner"), parameters),
                               .loss = loss_from_json(member.at("loss")),
                               .basis = member.at("basis"),

@@ -30,7 +30,8 @@ std::shared_ptr<arrow::io::BufferReader> reader_of(std::string_view bytes) {
 
 std::string gunzip(std::string_view bytes, const std::string& file) {
   const auto codec = unwrap(arrow::util::Codec::Create(arrow::Compression::GZIP), file);
-  const auto stream = unwrap(arrow::io::CompressedInputStream::Make(codec.get(), reader_of(bytes)), file);
+  const auto stream =
+      unwrap(arrow::io::CompressedInputStream::Make(codec.get(), reader_of(bytes)), file);
   std::string text;
   for (size_t before = 1; before != text.size();) {
     before = text.size();
@@ -54,7 +55,9 @@ arrow::Result<ArrowTable> parse_csv(std::string_view text, char separator,
   convert.null_values = {""};
   convert.strings_can_be_null = true;
   convert.quoted_strings_can_be_null = false;
-  ARROW_ASSIGN_OR_RAISE(const auto reader, arrow::csv::TableReader::Make(arrow::io::default_io_context(), reader_of(text), read, parse, convert));
+  ARROW_ASSIGN_OR_RAISE(const auto reader,
+                        arrow::csv::TableReader::Make(arrow::io::default_io_context(),
+                                                      reader_of(text), read, parse, convert));
   return reader->Read();
 }
 
@@ -81,14 +84,17 @@ struct Header {
 // Where no line holds every expected column, this is the likeliest, so that the rest can be named.
 Header find_header(std::string_view text, std::span<const std::string> expected) {
   constexpr size_t kMostLines = 100;
-  const auto merit = [](const Header& h) { return std::tuple(h.found, h.found > 0 ? std::min<size_t>(h.fields, 2) : h.fields); };
+  const auto merit = [](const Header& h) {
+    return std::tuple(h.found, h.found > 0 ? std::min<size_t>(h.fields, 2) : h.fields);
+  };
   Header best;
   for (size_t offset = 0, line = 0; offset < text.size() && line < kMostLines; ++line) {
     const auto own = text.substr(offset, line_length(text.substr(offset)));
     Header here{offset, line};
     for (const char separator : kSeparators) {
       if (separator != ',' && own.find(separator) == std::string_view::npos) continue;
-      const auto parsed = parse_csv(std::string(own) + (own.ends_with('\n') || own.ends_with('\r') ? "" : "\n"), separator);
+      const auto parsed = parse_csv(
+          std::string(own) + (own.ends_with('\n') || own.ends_with('\r') ? "" : "\n"), separator);
       if (!parsed.ok()) continue;
       std::set<std::string> names;
       for (const auto& name : (*parsed)->ColumnNames()) names.insert(fold(name));
@@ -113,30 +119,36 @@ Header find_header(std::string_view text, std::span<const std::string> expected)
 
 struct Table::Cells {
   void read_parquet(std::string_view bytes, const std::string& file) {
-    const auto reader = unwrap(parquet::arrow::OpenFile(reader_of(bytes), arrow::default_memory_pool()), file);
+    const auto reader =
+        unwrap(parquet::arrow::OpenFile(reader_of(bytes), arrow::default_memory_pool()), file);
     take(unwrap(reader->ReadTable(), file), file);
   }
 
   char read_csv(std::string& text, std::span<const std::string> expected, const std::string& file) {
     require(!text.starts_with("PK\3\4"), file, " is a workbook or a zip file; save it as CSV");
+    arrow::util::InitializeUTF8();
     require(text.find('\0') == std::string::npos && arrow::util::ValidateUTF8(text), file,
             " is not UTF-8 text; save it as CSV UTF-8");
     require(!trim(text).empty(), file, " is empty");
     if (!text.ends_with('\n') && !text.ends_with('\r')) text += '\n';
     const Header header = find_header(text, expected);
-    require(header.fields <= kMostColumns, file, " has ", header.fields, " columns; the limit is ", kMostColumns);
+    require(header.fields <= kMostColumns, file, " has ", header.fields, " columns; the limit is ",
+            kMostColumns);
     first_line = header.line + 2;
     std::string ragged;
-    const auto table = parse_csv(std::string_view(text).substr(header.offset), header.separator, [&](const auto& row) {
-      const auto line = header.line + static_cast<size_t>(row.number);
-      if (row.text.find_first_not_of(std::string(kSeparators) + " \x1a") == std::string_view::npos) {
-        skipped_lines.push_back(line);
-        return arrow::csv::InvalidRowResult::Skip;
-      }
-      ragged = concat(file, ", row ", line, " has ", row.actual_columns, " cells, but the header in row ",
-                      header.line + 1, " has ", row.expected_columns, "; correct or remove it: ", row.text.substr(0, 60));
-      return arrow::csv::InvalidRowResult::Error;
-    });
+    const auto table = parse_csv(
+        std::string_view(text).substr(header.offset), header.separator, [&](const auto& row) {
+          const auto line = header.line + static_cast<size_t>(row.number);
+          if (row.text.find_first_not_of(std::string(kSeparators) + " \x1a") ==
+              std::string_view::npos) {
+            skipped_lines.push_back(line);
+            return arrow::csv::InvalidRowResult::Skip;
+          }
+          ragged = concat(file, ", row ", line, " has ", row.actual_columns,
+                          " cells, but the header in row ", header.line + 1, " has ",
+                          row.expected_columns, "; correct or remove it: ", row.text.substr(0, 60));
+          return arrow::csv::InvalidRowResult::Error;
+        });
     require(ragged.empty(), ragged);
     take(unwrap(table, file), file);
     return header.separator;
@@ -148,8 +160,9 @@ struct Table::Cells {
     const auto whole = unwrap(table->CombineChunks(), file);
     for (int j = 0; j < whole->num_columns(); ++j) {
       const auto& name = whole->field(j)->name();
-      const auto text = unwrap(arrow::compute::Cast(*whole->column(j)->chunk(0), arrow::large_utf8()),
-                               concat(file, ", column \"", name, '"'));
+      const auto text =
+          unwrap(arrow::compute::Cast(*whole->column(j)->chunk(0), arrow::large_utf8()),
+                 concat(file, ", column \"", name, '"'));
       // An unnamed column is a stray separator, or a data frame's row numbers.
       if (trim(name).empty()) continue;
       names.emplace_back(trim(name));
@@ -178,7 +191,8 @@ struct Table::Cells {
   std::vector<size_t> skipped_lines;
 };
 
-Table::Table(const std::filesystem::path& file, std::span<const std::string> expected, Spelling spelling)
+Table::Table(const std::filesystem::path& file, std::span<const std::string> expected,
+             Spelling spelling)
     : file_(file.string()), spelling_(std::move(spelling)) {
   std::string bytes = read_file(file);
   if (bytes.starts_with("\x1f\x8b")) bytes = gunzip(bytes, file_);
@@ -202,9 +216,11 @@ Table::Table(const std::filesystem::path& file, std::span<const std::string> exp
 }
 
 std::optional<size_t> Table::find(std::string_view name) const {
-  if (const auto exact = std::ranges::find(names_, name); exact != names_.end()) return exact - names_.begin();
+  if (const auto exact = std::ranges::find(names_, name); exact != names_.end())
+    return exact - names_.begin();
   const auto key = fold(name);
-  require(std::ranges::count(folded_, key) <= 1, file_, " has several columns like \"", name, "\"; rename one");
+  require(std::ranges::count(folded_, key) <= 1, file_, " has several columns like \"", name,
+          "\"; rename one");
   return find_name(folded_, key);
 }
 
@@ -219,11 +235,14 @@ std::vector<size_t> Table::matching(std::string_view pattern) const {
   for (size_t j = 0; j < names_.size(); ++j) {
     if (matches(pattern, names_[j])) columns.push_back(j);
   }
-  if (columns.empty()) fail(file_, " has no column that matches \"", pattern, '"', suggest(names_, pattern));
+  if (columns.empty())
+    fail(file_, " has no column that matches \"", pattern, '"', suggest(names_, pattern));
   return columns;
 }
 
-std::string_view Table::text(size_t row, size_t column) const { return cells_->text(rows_[row], column); }
+std::string_view Table::text(size_t row, size_t column) const {
+  return cells_->text(rows_[row], column);
+}
 
 std::string Table::where(size_t row) const {
   size_t line = cells_->first_line + rows_[row];

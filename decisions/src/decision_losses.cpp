@@ -95,8 +95,8 @@ double SolverObjective::compute(const Request& request) const {
 }
 
 // The loss is piecewise linear, so it has no curvature of its own. This one makes a typical
-// gradient move a prediction by a typical residual. An item that is rarely in play gets at least the
-// average, or its rare steps would be huge.
+// gradient move a prediction by a typical residual. An item that is rarely in play gets at least
+// the average, or its rare steps would be huge.
 void SolverObjective::fill_curvature(const Request& request,
                                      std::span<const double> gradient) const {
   const size_t targets = data().targets();
@@ -111,7 +111,8 @@ void SolverObjective::fill_curvature(const Request& request,
   }
   const double average = std::reduce(sizes.begin(), sizes.end()) / static_cast<double>(targets);
   for (size_t t = 0; t < targets; ++t) {
-    sizes[t] = weights > 0 ? std::sqrt(std::max(sizes[t], average) / weights) / request.smoothing[t] : 0;
+    sizes[t] =
+        weights > 0 ? std::sqrt(std::max(sizes[t], average) / weights) / request.smoothing[t] : 0;
   }
   for (size_t k = 0; k < requested.decisions.size(); ++k) {
     const size_t i = requested.decisions[k];

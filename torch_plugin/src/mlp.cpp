@@ -95,9 +95,10 @@ MlpLearner::MlpLearner(MlpOptions options) : MlpLearner(nullptr, std::move(optio
 
 MlpLearner::MlpLearner(ModuleFactory make_module, MlpOptions options)
     : options_(std::move(options)), make_module_(std::move(make_module)) {
-  require(options_.epochs > 0 && options_.rate > 0 && options_.weight_decay >= 0 && options_.target_size >= 0 &&
-              std::ranges::count(options_.hidden, 0) == 0,
-          "a network's epochs, rate and widths must be positive, and its weight decay and target size 0 or more");
+  require(options_.epochs > 0 && options_.rate > 0 && options_.weight_decay >= 0 &&
+              options_.target_size >= 0 && std::ranges::count(options_.hidden, 0) == 0,
+          "a network's epochs, rate and widths must be positive, and its weight decay and target "
+          "size 0 or more");
 }
 
 std::unique_ptr<Model> MlpLearner::fit(const Features& features, const Objective& objective,

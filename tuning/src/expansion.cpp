@@ -74,7 +74,8 @@ void write_group_features(Matrix<float>& x, size_t first, size_t count, size_t f
     const std::array<double, kGroupFeatures> derived{
         mean, value(k) - mean, (value(k) - mean) * per_deviation,
         value(k) - value(k > 0 ? k - 1 : k), value(k + 1 < count ? k + 1 : k) - value(k)};
-    for (size_t d = 0; d < kGroupFeatures; ++d) x(first + k, to + d) = static_cast<float>(derived[d]);
+    for (size_t d = 0; d < kGroupFeatures; ++d)
+      x(first + k, to + d) = static_cast<float>(derived[d]);
   }
 }
 
@@ -82,7 +83,7 @@ void write_group_features(Matrix<float>& x, size_t first, size_t count, size_t f
 
 Expansion Expansion::fit(const Dataset& training) {
   const auto& x = training.features.values();
-  Expansion expansion{.grouped = training.grouped()};
+  Expansion expansion;
   std::vector<double> values(x.rows());
   for (size_t j = 0; j < x.cols(); ++j) {
     for (size_t i = 0; i < x.rows(); ++i) values[i] = x(i, j);
@@ -94,7 +95,7 @@ Expansion Expansion::fit(const Dataset& training) {
 Basis Expansion::offers() const {
   return {.logs = std::ranges::any_of(columns, [](auto& c) { return c.log.has_value(); }),
           .codes = std::ranges::any_of(columns, [](auto& c) { return !c.levels.empty(); }),
-          .groups = grouped};
+          .groups = std::ranges::any_of(columns, &Column::varies_in_group)};
 }
 
 Features Expansion::apply(const Dataset& data, Basis basis) const {
@@ -102,8 +103,9 @@ Features Expansion::apply(const Dataset& data, Basis basis) const {
   const auto& given = data.features.values();
   require(given.cols() == columns.size(), "the model takes ", columns.size(), " features, not ",
           given.cols());
-  require(!basis.groups || data.grouped(), "the model needs the rows of each decision; set `starts`");
-  size_t width = columns.size() + (basis.groups ? 1 : 0);
+  require(!basis.groups || data.grouped(),
+          "the model needs the rows of each decision; set `starts`");
+  size_t width = columns.size();
   for (const Column& column : columns) {
     if (basis.codes) width += column.levels.size();
     if (basis.groups && column.varies_in_group) width += kGroupFeatures;
@@ -129,7 +131,6 @@ Features Expansion::apply(const Dataset& data, Basis basis) const {
         next += kGroupFeatures;
       }
     }
-    for (size_t k = 0; basis.groups && k < count; ++k) x(first + k, next) = static_cast<float>(k);
   }
   return x;
 }

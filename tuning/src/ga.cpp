@@ -27,10 +27,12 @@ std::vector<Individual> breed(const std::vector<Individual>& ranked, size_t gene
                               const GaOptions& options, Random& random) {
   std::vector<size_t> pool(ranked.size(), ranked.size());
   for (size_t& winner : pool) {
-    for (size_t k = 0; k < options.tournament; ++k) winner = std::min(winner, random.below(ranked.size()));
+    for (size_t k = 0; k < options.tournament; ++k)
+      winner = std::min(winner, random.below(ranked.size()));
   }
-  const double cooled = std::pow(
-      1 - static_cast<double>(generation) / static_cast<double>(options.generations), options.mutation_decay);
+  const double cooled =
+      std::pow(1 - static_cast<double>(generation) / static_cast<double>(options.generations),
+               options.mutation_decay);
 
   std::vector<Individual> children(options.offspring());
   for (auto& [child, regret] : children) {
@@ -40,11 +42,13 @@ std::vector<Individual> breed(const std::vector<Individual>& ranked, size_t gene
     std::ranges::transform(ranked[pool[first]].sizes, ranked[pool[second]].sizes,
                            std::back_inserter(child),
                            [&](double a, double b) { return share * a + (1 - share) * b; });
-    const double norm = std::sqrt(std::inner_product(child.begin(), child.end(), child.begin(), 0.0));
+    const double norm =
+        std::sqrt(std::inner_product(child.begin(), child.end(), child.begin(), 0.0));
     for (double& size : child) {
       if (random.uniform() >= options.mutation_rate) continue;
       double mutated = 0;
-      while (mutated <= 0) mutated = size + options.mutation_scale * norm * cooled * random.normal();
+      while (mutated <= 0)
+        mutated = size + options.mutation_scale * norm * cooled * random.normal();
       size = mutated;
     }
   }
@@ -69,7 +73,8 @@ GaResult evolve(const std::vector<double>& breakpoints,
   Random random(seed);
   std::vector<Individual> untried(options.population);
   for (auto& individual : untried) {
-    for (size_t i = 0; i <= breakpoints.size(); ++i) individual.sizes.push_back(random.uniform(0.1, 2));
+    for (size_t i = 0; i <= breakpoints.size(); ++i)
+      individual.sizes.push_back(random.uniform(0.1, 2));
   }
 
   std::vector<Individual> population;

@@ -12,7 +12,8 @@ namespace pllf {
 /// An objective on the labels' own scale, for a model that predicts on a link's.
 class LinkedObjective final : public Objective {
  public:
-  /// `linked` is the inner objective's data with the link applied. It and the link must outlive this.
+  /// `linked` is the inner objective's data with the link applied. It and the link must outlive
+  /// this.
   LinkedObjective(std::unique_ptr<Objective> inner, const Link& link, const Dataset& linked)
       : Objective(linked), inner_(std::move(inner)), link_(&link) {}
 
@@ -23,8 +24,10 @@ class LinkedObjective final : public Objective {
     return inner_->smoothing(values(predictions), reduce);
   }
 
-  std::vector<double> constant(std::span<const double> start, const AllReduce& reduce) const override {
-    return start.empty() ? Objective::constant(start, reduce) : std::vector<double>(data().targets());
+  std::vector<double> constant(std::span<const double> start,
+                               const AllReduce& reduce) const override {
+    return start.empty() ? Objective::constant(start, reduce)
+                         : std::vector<double>(data().targets());
   }
 
  private:

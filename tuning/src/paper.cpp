@@ -18,7 +18,8 @@ void require_complete(const Dataset& part, const char* which) {
   for (size_t i = 0; i < part.decisions(); ++i) {
     if (part.complete(i) && part.decision_weight(i) > 0) return;
   }
-  fail("none of the ", which, " decisions has all its labels and a positive weight, so their regret is unknown");
+  fail("none of the ", which,
+       " decisions has all its labels and a positive weight, so their regret is unknown");
 }
 
 }  // namespace
@@ -38,7 +39,8 @@ PaperSearch search_paper(const Dataset& training, const Dataset& validation, con
     };
 
     std::vector<double> breakpoints{-150, -100, -70, -50, -10, 0, 10, 20, 40, 60, 90, 160};
-    const double scale = options.breakpoint_scale ? *options.breakpoint_scale : bench.residual_deviation({}) / 75;
+    const double scale =
+        options.breakpoint_scale ? *options.breakpoint_scale : bench.residual_deviation({}) / 75;
     for (double& t : breakpoints) t *= scale;
     const auto regret = [&](const Loss& loss) {
       const Member member = bench.fit(under(loss));
@@ -68,15 +70,16 @@ PaperResult tune_paper(const Dataset& data, const Problem& problem,
     const Dataset test = data.select(index_range(test_start, total));
     require_complete(test, "last fifth's");
     const auto search = search_paper(data.select(index_range(0, validation_start)),
-                                     data.select(index_range(validation_start, test_start)), problem,
-                                     std::move(learner), options);
+                                     data.select(index_range(validation_start, test_start)),
+                                     problem, std::move(learner), options);
 
     const Hindsight hindsight(problem, test);
     const auto tuned = hindsight.regrets(search.tuned.predict(test));
     const auto squared = hindsight.regrets(search.squared.predict(test));
     result = {.predictor = refit(search.tuned.recipe(), data, problem),
               .ga = search.ga,
-              .held_out = static_cast<size_t>(std::ranges::count_if(tuned, [](double r) { return !std::isnan(r); })),
+              .held_out = static_cast<size_t>(
+                  std::ranges::count_if(tuned, [](double r) { return !std::isnan(r); })),
               .regret = hindsight.mean(tuned),
               .squared_error = compare(tuned, squared, test.decision_weights())};
   });

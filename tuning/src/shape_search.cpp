@@ -1,7 +1,9 @@
 #include "pllf/shape_search.hpp"
 
 #include <Eigen/QR>
-#include <limits>
+#include <cmath>
+
+#include "pllf/validation.hpp"
 
 namespace pllf {
 namespace {
@@ -24,13 +26,22 @@ std::vector<SlopeShape> shape_design() {
   return design;
 }
 
-SlopeShape best_shape(std::span<const SlopeShape> tried, std::span<const double> regrets,
-                      double noise) {
-  require(tried.size() == regrets.size() && tried.size() >= 6, "a quadratic needs six shapes and their regrets");
-  const auto count = static_cast<Eigen::Index>(tried.size());
+SlopeShape best_shape(std::span<const std::vector<double>> regrets,
+                      std::span<const double> weights) {
+  const auto shapes = shape_design();
+  require(regrets.size() == shapes.size(), "the design has ", shapes.size(), " shapes, not ",
+          regrets.size());
+  const auto count = static_cast<Eigen::Index>(shapes.size());
   Eigen::MatrixXd design(count, 6);
-  for (Eigen::Index i = 0; i < count; ++i) design.row(i) = terms(tried[i]);
-  const Eigen::VectorXd surface = design.householderQr().solve(Eigen::VectorXd::Map(regrets.data(), count));
+  Eigen::VectorXd means(count);
+  double noise = 0;
+  for (Eigen::Index i = 0; i < count; ++i) {
+    const auto against_centre = compare(regrets[count / 2], regrets[i], weights);
+    design.row(i) = terms(shapes[i]);
+    means[i] = against_centre.regret;
+    noise += against_centre.gain.error / static_cast<double>(count - 1);
+  }
+  const Eigen::VectorXd surface = design.householderQr().solve(means);
 
   // Going to the design's edge must gain about one standard error.
   constexpr int kSteps = 20;

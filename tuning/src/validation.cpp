@@ -18,7 +18,8 @@ double student(size_t degrees) {
 }
 
 // From `runs` runs of adjacent values, which are taken to be independent of each other.
-Estimate mean_by_runs(std::span<const double> values, std::span<const double> weights, size_t runs) {
+Estimate mean_by_runs(std::span<const double> values, std::span<const double> weights,
+                      size_t runs) {
   std::vector<size_t> kept;
   const auto weight = [&](size_t i) { return weights.empty() ? 1 : weights[i]; };
   double sum = 0;
@@ -40,14 +41,16 @@ Estimate mean_by_runs(std::span<const double> values, std::span<const double> we
   }
   double variance = 0;
   for (const double pull : pulls) variance += pull * pull;
-  const double error = std::sqrt(variance * static_cast<double>(runs) / static_cast<double>(runs - 1));
+  const double error =
+      std::sqrt(variance * static_cast<double>(runs) / static_cast<double>(runs - 1));
   return {mean, error, mean - student(runs - 1) * error, mean + student(runs - 1) * error};
 }
 
 }  // namespace
 
 std::vector<Fold> contiguous_folds(size_t decisions, size_t count) {
-  require(count >= 2 && count <= decisions, "cannot make ", count, " folds of ", decisions, " decisions");
+  require(count >= 2 && count <= decisions, "cannot make ", count, " folds of ", decisions,
+          " decisions");
   std::vector<Fold> folds(count);
   for (size_t k = 0; k < count; ++k) {
     for (size_t i = 0; i < decisions; ++i) {
@@ -66,14 +69,15 @@ std::vector<Fold> forward_folds(std::span<const double> times, size_t gap, size_
   const size_t steps = starts.size();
   starts.push_back(times.size());
   const size_t first = steps / 3;
-  require(count >= 2 && first > 0 && count <= steps - first, "forward validation cannot make ", count,
-          " folds of ", steps, " distinct times");
-  require(gap < first, "a gap of ", gap, " leaves nothing to fit on: only ", first, " of the ", steps,
-          " distinct times come before the first fold");
+  require(count >= 2 && first > 0 && count <= steps - first, "forward validation cannot make ",
+          count, " folds of ", steps, " distinct times");
+  require(gap < first, "a gap of ", gap, " leaves nothing to fit on: only ", first, " of the ",
+          steps, " distinct times come before the first fold");
   std::vector<Fold> folds;
   const auto step = [&](size_t k) { return first + k * (steps - first) / count; };
   for (size_t k = 0; k < count; ++k) {
-    folds.push_back({index_range(0, starts[step(k) - gap]), index_range(starts[step(k)], starts[step(k + 1)])});
+    folds.push_back(
+        {index_range(0, starts[step(k) - gap]), index_range(starts[step(k)], starts[step(k + 1)])});
   }
   return folds;
 }
@@ -86,8 +90,10 @@ Estimate series_mean(std::span<const double> values, std::span<const double> wei
   return mean_by_runs(values, weights, 20);
 }
 
-Comparison compare(std::span<const double> ours, std::span<const double> baseline, std::span<const double> weights) {
-  require(ours.size() == baseline.size(), "cannot pair ", ours.size(), " regrets with ", baseline.size());
+Comparison compare(std::span<const double> ours, std::span<const double> baseline,
+                   std::span<const double> weights) {
+  require(ours.size() == baseline.size(), "cannot pair ", ours.size(), " regrets with ",
+          baseline.size());
   std::vector<double> gains(ours.size());
   std::ranges::transform(baseline, ours, gains.begin(), std::minus());
   return {series_mean(baseline, weights).mean, series_mean(gains, weights)};

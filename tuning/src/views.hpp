@@ -11,7 +11,8 @@ class Views {
   Views(const Expansion& expansion, const Dataset& data) : expansion_(&expansion), data_(&data) {}
 
   const Features& operator[](Basis basis) const {
-    return features_.get(basis, [&] { return std::make_unique<Features>(expansion_->apply(*data_, basis)); });
+    return features_.get(
+        basis, [&] { return std::make_unique<Features>(expansion_->apply(*data_, basis)); });
   }
 
  private:

@@ -73,7 +73,8 @@ const Workbench::Scale& Workbench::scale(bool log_link) const {
     if (options_.difference) {
       plain.under = plain.over = {};
       plain.labels = {data_.rows(), 1};
-      for (size_t i = 0; i < data_.rows(); ++i) plain.labels[i] = data_.labels(i, 0) - data_.labels(i, 1);
+      for (size_t i = 0; i < data_.rows(); ++i)
+        plain.labels[i] = data_.labels(i, 0) - data_.labels(i, 1);
     }
     if (log_link) {
       result->link = Link::logs_of(plain.labels);
@@ -90,14 +91,18 @@ const Workbench::FittedPilot& Workbench::fitted(const Pilot& pilot) const {
     const Scale& on = scale(pilot.log_link);
     const Dataset& plain = on.plain;
     auto result = std::make_unique<FittedPilot>();
-    result->model = LinearLearner({.penalties = {pilot.penalty}}).fit(views_[pilot.basis], SquaredError(plain));
+    result->model =
+        LinearLearner({.penalties = {pilot.penalty}}).fit(views_[pilot.basis], SquaredError(plain));
     const auto& predictions = result->predictions = result->model->predict(views_[pilot.basis]);
 
     const auto residual = [&](size_t i) {
-      return (plain.labels[i] - predictions[i]) / (plain.scales.empty() ? 1 : plain.scales[i / plain.targets()]);
+      return (plain.labels[i] - predictions[i]) /
+             (plain.scales.empty() ? 1 : plain.scales[i / plain.targets()]);
     };
     constexpr double kTiny = 1e-30;  // For labels that the pilot fits exactly.
-    result->deviation = kTiny + std::sqrt(average(target_means(plain, [&](size_t i) { return std::pow(residual(i), 2); })));
+    result->deviation =
+        kTiny +
+        std::sqrt(average(target_means(plain, [&](size_t i) { return std::pow(residual(i), 2); })));
     result->spreads = target_means(plain, [&](size_t i) {
       return kTiny + std::sqrt(std::numbers::pi / 2) * std::abs(residual(i));
     });
@@ -107,7 +112,8 @@ const Workbench::FittedPilot& Workbench::fitted(const Pilot& pilot) const {
     } else if (!on.link.identity()) {  // The mean of the logs is below the log of the mean.
       Matrix<double> values = predictions;
       on.link.invert(values);
-      const auto shortfall = target_means(plain, [&](size_t i) { return data_.labels[i] - values[i]; });
+      const auto shortfall =
+          target_means(plain, [&](size_t i) { return data_.labels[i] - values[i]; });
       result->offset = target_means(plain, [&](size_t i) {
         const auto& log = on.link.logs[i % plain.targets()];
         return log ? log->stretch(values[i]) : 1;
@@ -130,7 +136,8 @@ const Rivals& Workbench::rivals(const Pilot& pilot) const {
     Matrix<double> values = fitted(pilot).predictions;
     add_to_rows(values, fitted(pilot).offset);
     scale(pilot.log_link).link.invert(values);
-    return std::make_unique<Rivals>(problem_, data_, values, Rivals::Options{.seed = options_.seed});
+    return std::make_unique<Rivals>(problem_, data_, values,
+                                    Rivals::Options{.seed = options_.seed});
   });
 }
 
@@ -155,8 +162,29 @@ std::vector<Loss> Workbench::losses(const Candidate& candidate) const {
   return each;
 }
 
-std::unique_ptr<Objective> Workbench::objective(const Candidate& candidate,
-                                                const std::vector<Loss>& piecewise) const {
+std::vector<Loss> Workbench::standalone_losses(const Candidate& candidate) const {
+  if (candidate.loss.kind == LossKind::given) return candidate.loss.given;
+  if (candidate.loss.kind != LossKind::pllf) return {};
+  auto each = losses(candidate);
+  if (!has_miss_costs_) return each;
+  const Dataset& costed = scale(candidate.pilot.log_link).costed;
+  for (size_t row = 1; row < costed.rows(); ++row) {
+    if (!std::ranges::equal(costed.under.row(row), costed.under.row(0)) ||
+        !std::ranges::equal(costed.over.row(row), costed.over.row(0)))
+      return each;
+  }
+  for (size_t t = 0; t < each.size() && std::ranges::min(costed.under.row(0)) > 0 &&
+                     std::ranges::min(costed.over.row(0)) > 0;
+       ++t) {
+    auto slopes = each[t].slopes();
+    for (double& slope : slopes) slope *= slope > 0 ? costed.under[t] : costed.over[t];
+    each[t] = Loss({each[t].breakpoints(), slopes});
+  }
+  return each;
+}
+
+std::unique_ptr<Objective> Workbench::objective(const Candidate& candidate) const {
+  const auto piecewise = losses(candidate);
   const Scale& on = scale(candidate.pilot.log_link);
   require(!candidate.loss.on_decisions() || !options_.difference, "the ", candidate.loss.name(),
           " loss cannot be fitted to a difference");
@@ -190,7 +218,8 @@ std::unique_ptr<Objective> Workbench::objective(const Candidate& candidate,
     case LossKind::spo_report:
       return linked(std::make_unique<SpoPlus>(hindsight(), 0.1 / deviation()));
     case LossKind::perturbed:
-      return linked(std::make_unique<PerturbedLoss>(hindsight(), PerturbedLoss::Options{deviation() / 2}));
+      return linked(
+          std::make_unique<PerturbedLoss>(hindsight(), PerturbedLoss::Options{deviation() / 2}));
   }
   fail("unknown loss");
 }
@@ -198,7 +227,9 @@ std::unique_ptr<Objective> Workbench::objective(const Candidate& candidate,
 Member Workbench::fit(const Candidate& candidate, const Observer& observe,
                       const std::stop_token& stop) const {
   require(candidate.learner != nullptr, "a candidate needs a learner");
-  Member member{.candidate = candidate, .link = scale(candidate.pilot.log_link).link, .losses = losses(candidate)};
+  Member member{.candidate = candidate,
+                .link = scale(candidate.pilot.log_link).link,
+                .losses = standalone_losses(candidate)};
   FitOptions options{.seed = options_.seed, .stop = stop};
   if (candidate.from_pilot) {
     member.pilot = fitted(candidate.pilot).model;
@@ -212,9 +243,9 @@ Member Workbench::fit(const Candidate& candidate, const Observer& observe,
       return stages++ != candidate.stage;
     };
   }
-  member.model = candidate.learner->fit(views_[candidate.basis], *objective(candidate, member.losses), options);
+  member.model = candidate.learner->fit(views_[candidate.basis], *objective(candidate), options);
   require(member.model != nullptr, "the ", candidate.learner->name(), " learner returned no model");
-  if (observe && stages == 0) observe(member, *member.model);
+
   return member;
 }
 

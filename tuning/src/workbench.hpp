@@ -26,8 +26,9 @@ class Workbench {
              const std::stop_token& stop = {}) const;
   Predictor fit_all(std::span<const Candidate> candidates) const;
 
-  /// The piecewise losses that a candidate stands for on these rows. Empty if it has none.
-  std::vector<Loss> losses(const Candidate& candidate) const;
+  /// A candidate's tuned or given loss on items, for use elsewhere. The problem's under and over
+  /// costs are multiplied in unless they vary by row.
+  std::vector<Loss> standalone_losses(const Candidate& candidate) const;
   /// The root mean square of a pilot's residuals.
   double residual_deviation(const Pilot& pilot) const { return fitted(pilot).deviation; }
   /// Per target, the best prediction that ignores the features.
@@ -55,7 +56,8 @@ class Workbench {
   const FittedPilot& fitted(const Pilot& pilot) const;
   const Rivals& rivals(const Pilot& pilot) const;
   const Hindsight& hindsight() const;
-  std::unique_ptr<Objective> objective(const Candidate& candidate, const std::vector<Loss>& piecewise) const;
+  std::vector<Loss> losses(const Candidate& candidate) const;
+  std::unique_ptr<Objective> objective(const Candidate& candidate) const;
 
   const Dataset& data_;
   const Problem& problem_;

@@ -171,6 +171,10 @@ std::unique_ptr<Model> BoostedLearner::fit(const Features& features,
   const auto matrix = features.derived<MatrixPool>().borrow();
   auto model = std::make_unique<BoostedModel>(make_booster(matrix.get(), parameters),
                                               baseline.constant, baseline.unit);
+  // Parameters take effect at the first query. Without one, the first round would start an OpenMP
+  // thread on every core, and those would spin beside the other fits.
+  int trained = 0;
+  check(XGBoosterBoostedRounds(model->booster(), &trained));
   Matrix<double> predictions = baseline.predictions;
   Round step;
   for (int round = 1; round <= options_.rounds; ++round) {

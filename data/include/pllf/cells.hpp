@@ -30,7 +30,8 @@ struct Dates {
 Dates read_dates(const Table& table, size_t column, const std::string& usual = {});
 
 enum class ColumnKind : unsigned char { number, category, date };
-/// What most of the column's values are, so that a stray word does not turn numbers into categories.
+/// What most of the column's values are, so that a stray word does not turn numbers into
+/// categories.
 ColumnKind kind_of(const Table& table, size_t column);
 
 }  // namespace pllf

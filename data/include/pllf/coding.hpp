@@ -18,13 +18,17 @@ struct FeatureCoding {
   /// What each feature is, such as `rain`, `period=am` or `date:month`.
   std::vector<std::string> feature_names() const;
   /// Writes the features of the table's `rows` into `features`, from column `first` on.
-  void write(const Table& table, std::span<const size_t> rows, Matrix<float>& features, size_t first) const;
+  void write(const Table& table, std::span<const size_t> rows, Matrix<float>& features,
+             size_t first) const;
 
   std::string column;
   ColumnKind kind = ColumnKind::number;
   std::vector<std::string> levels;  ///< Of a category, folded and sorted. Others get no indicator.
   std::string date_format;
   bool has_hours = false;
+  /// Whether a category's place in natural order, from 0 to 1, follows its indicators. With that,
+  /// one split of a tree can part the morning's hours from the evening's.
+  bool has_order = false;
 };
 
 /// Whether a column only numbers or names the rows, and so says nothing about a new one.

@@ -18,14 +18,15 @@ struct SavedModel {
 
 /// What a model folder holds besides the model.
 struct ModelExtras {
-  nlohmann::json fit;           ///< The recipe.
-  std::vector<Loss> losses;     ///< The tuned loss, if there is one.
+  nlohmann::json fit;        ///< The recipe.
+  std::vector<Loss> losses;  ///< The tuned loss, if there is one.
   bool losses_on_logs = false;
 };
 
 /// Throws `Error` unless the folder is absent, empty, or holds only an earlier model.
 void require_replaceable(const std::filesystem::path& folder);
-void save_model(const SavedModel& model, const ModelExtras& extras, const std::filesystem::path& folder);
+void save_model(const SavedModel& model, const ModelExtras& extras,
+                const std::filesystem::path& folder);
 SavedModel load_model(const std::filesystem::path& folder);
 
 }  // namespace pllf

@@ -10,9 +10,10 @@ namespace pllf {
 
 /// The roles of a table's columns, as the user gives them. An empty one is not used.
 struct Layout {
-  std::vector<std::string> targets;           ///< Globs.
-  std::vector<std::string> ignore = {};       ///< Globs.
-  std::vector<std::string> categorical = {};  ///< Globs: categories, even if they look like numbers.
+  std::vector<std::string> targets;      ///< Globs.
+  std::vector<std::string> ignore = {};  ///< Globs.
+  std::vector<std::string> categorical =
+      {};  ///< Globs: categories, even if they look like numbers.
   std::string group = {}, item = {};
   std::string time = {};
   std::string sample_weight = {}, residual_scale = {};
@@ -45,7 +46,8 @@ struct Schema {
   };
 
   /// `kept` columns are features even if they look like identifiers.
-  static Schema fit(const Table& table, const Layout& layout, std::span<const std::string> kept = {});
+  static Schema fit(const Table& table, const Layout& layout,
+                    std::span<const std::string> kept = {});
 
   Rows read(const Table& table, Use use) const;
   /// A table's target columns, with the rows in the order of `rows`.

@@ -23,7 +23,8 @@ class Table {
 
   /// The header is the first line that holds the `expected` columns, which may be globs, and the
   /// separator is the one that splits it.
-  Table(const std::filesystem::path& file, std::span<const std::string> expected, Spelling spelling = {});
+  Table(const std::filesystem::path& file, std::span<const std::string> expected,
+        Spelling spelling = {});
 
   size_t rows() const { return rows_.size(); }
   const std::vector<std::string>& names() const { return names_; }

@@ -33,7 +33,6 @@ struct Expansion {
   Features apply(const Dataset& data, Basis basis) const;
 
   std::vector<Column> columns;
-  bool grouped = false;
 };
 
 }  // namespace pllf

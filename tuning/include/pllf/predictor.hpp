@@ -15,7 +15,7 @@ struct Member {
   Link link;
   std::shared_ptr<const Model> pilot;  ///< Null unless the candidate starts from it.
   std::shared_ptr<const Model> model;
-  std::vector<Loss> losses;    ///< The piecewise losses that it was fitted under, if any.
+  std::vector<Loss> losses;  ///< The tuned or given loss on items, if it was fitted under one.
 };
 
 /// A fitted recipe.

@@ -25,8 +25,9 @@ enum class LossKind : unsigned char {
 };
 
 /// The names that users write, in the order of the enumeration.
-inline constexpr std::array<std::string_view, 9> kLossNames{
-    "squared", "absolute", "quantile", "pllf", "margin", "spo+", "spo+report", "perturbed", "given"};
+inline constexpr std::array<std::string_view, 9> kLossNames{"squared",    "absolute",  "quantile",
+                                                            "pllf",       "margin",    "spo+",
+                                                            "spo+report", "perturbed", "given"};
 
 /// Twelve slopes from two numbers: exp(tilt) (r / s)^bend right of 0, and its mirror image with
 /// exp(-tilt) left of it. Both at 0 is the absolute error; a bend of 1 follows the squared error.
@@ -42,6 +43,7 @@ struct SlopeShape {
 struct LossChoice {
   /// Whether it is taken on decisions, which needs a linear cost, rather than item by item.
   bool on_decisions() const { return kind >= LossKind::margin && kind != LossKind::given; }
+  bool calls_solver() const { return on_decisions() && kind != LossKind::margin; }
   bool has_shape() const { return kind == LossKind::pllf || kind == LossKind::margin; }
   std::string_view name() const { return kLossNames[static_cast<size_t>(kind)]; }
   bool operator==(const LossChoice&) const = default;
@@ -51,7 +53,8 @@ struct LossChoice {
   std::vector<Loss> given = {};  ///< One for all targets, or one for each.
 };
 
-/// A ridge regression that gives a candidate its residuals' scale, its rivals and perhaps its start.
+/// A ridge regression that gives a candidate its residuals' scale, its rivals and perhaps its
+/// start.
 struct Pilot {
   auto operator<=>(const Pilot&) const = default;
 

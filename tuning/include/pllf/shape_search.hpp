@@ -11,9 +11,9 @@ namespace pllf {
 
 std::vector<SlopeShape> shape_design();
 
-/// `noise` is the standard error of a difference between two of the regrets. The more there is, the
-/// nearer the result stays to the absolute error.
-SlopeShape best_shape(std::span<const SlopeShape> tried, std::span<const double> regrets,
-                      double noise);
+/// From a series of regrets for each shape of the design, with the decisions' optional weights. The
+/// noisier they are, the nearer the result stays to the absolute error.
+SlopeShape best_shape(std::span<const std::vector<double>> regrets,
+                      std::span<const double> weights = {});
 
 }  // namespace pllf

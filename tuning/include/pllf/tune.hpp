@@ -21,7 +21,7 @@ struct TuneOptions {
   std::vector<LossChoice> losses = {};
   /// Empty for `contiguous_folds`. No decision may be validated twice.
   std::vector<Fold> folds = {};
-  /// Seconds, or 0 for none. The first candidate is always finished, so that there is a result.
+  /// Seconds, or 0 for none. One quick candidate is always finished, so that there is a result.
   double time_limit = 0;
   std::stop_token stop = {};  ///< Ends the search as the time limit does.
   ProgressCallback progress = {};
@@ -42,15 +42,17 @@ struct TriedCandidate {
   double seconds;
 };
 
-
-
 /// Every regret here is of choices that were made without the decisions that they are judged on.
 struct TuneSummary {
-  size_t judged = 0;  ///< The decisions in validation folds that have every label.
+  /// The complete decisions in the validation folds. It is 0 if they were too few to choose by
+  /// regret: squared error then chose, and there are no regrets.
+  size_t judged = 0;
   double regret = 0;
-  std::optional<Comparison> squared_error;  ///< Absent if the time ran out before it was fitted.
+  /// Whether there was too little evidence to leave the squared-error model.
+  bool kept_baseline = false;
+  /// The gain is the search's best, even if that was not kept. Absent if the time ran out first.
+  std::optional<Comparison> squared_error;
   Comparison no_features;
-  bool kept_baseline = false;  ///< Whether there was too little evidence to leave squared error.
   bool stopped_early = false;
   std::vector<TriedCandidate> tried;
 };
@@ -72,7 +74,8 @@ Tuned tune(const Dataset& data, const Problem& problem, const Learners& learners
            const TuneOptions& options = {});
 
 template <std::derived_from<Learner> L>
-Tuned tune(const Dataset& data, const Problem& problem, L learner, const TuneOptions& options = {}) {
+Tuned tune(const Dataset& data, const Problem& problem, L learner,
+           const TuneOptions& options = {}) {
   return tune(data, problem, Learners{std::make_shared<L>(std::move(learner))}, options);
 }
 

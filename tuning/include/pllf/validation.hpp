@@ -41,11 +41,12 @@ struct Comparison {
 };
 
 /// Pairs two series of regrets, decision by decision.
-Comparison compare(std::span<const double> ours, std::span<const double> baseline, std::span<const double> weights = {});
+Comparison compare(std::span<const double> ours, std::span<const double> baseline,
+                   std::span<const double> weights = {});
 
 /// How far a search has come. It is reported from one thread at a time.
 struct Progress {
-  double done;  ///< From 0 to 1.
+  double done;         ///< From 0 to 1.
   double best_regret;  ///< On validation rows; infinite at first.
 };
 using ProgressCallback = std::function<void(const Progress&)>;

@@ -1,0 +1,58 @@
+# Every target does its own set-up: a conda-forge environment in .env, then a build in build/.
+
+ENV := $(CURDIR)/.env
+CONDA := $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(tool))))
+JOBS ?= $(shell nproc)
+export PATH := $(ENV)/bin:$(PATH)
+# Paths relative to the checkout let ccache serve another clone.
+export CCACHE_BASEDIR := $(CURDIR)
+
+BUILD := $(ENV)/bin/cmake --build build --parallel $(JOBS)
+SOURCES = $(shell git ls-files --cached --others --exclude-standard '*.cpp' '*.hpp')
+
+.PHONY: pllf all demo test paper paper-quick lint format clean
+
+pllf: build/build.ninja
+	$(BUILD) --target pllf
+
+all: build/build.ninja
+	$(BUILD)
+
+demo: build/build.ninja
+	$(BUILD) --target pllf pllf-demo-data
+	build/bin/pllf-demo-data build/demo
+	build/bin/pllf tune build/demo/train.csv --targets 'time_*' --problem choice --out build/demo/model
+	build/bin/pllf evaluate build/demo/model build/demo/test.csv
+	build/bin/pllf decide build/demo/model build/demo/new.csv
+
+test: all
+	$(ENV)/bin/ctest --test-dir build --output-on-failure
+
+paper paper-quick: build/build.ninja
+	$(BUILD) --target pllf-paper
+	build/bin/pllf-paper --out build/$@ $(if $(filter paper-quick,$@),--quick)
+
+lint: build/build.ninja
+	$(ENV)/bin/clang-format --dry-run --Werror $(SOURCES)
+	$(ENV)/bin/ruff check
+	$(ENV)/bin/ruff format --check
+	$(ENV)/bin/mypy
+	$(ENV)/bin/run-clang-tidy -p build -j $(JOBS) -quiet -hide-progress
+
+format: $(ENV)/.ready
+	$(ENV)/bin/clang-format -i $(SOURCES)
+	$(ENV)/bin/ruff format
+
+clean:
+	rm -rf build
+
+build/build.ninja: $(ENV)/.ready CMakePresets.json
+	$(ENV)/bin/cmake --preset conda
+	touch $@
+
+$(ENV)/.ready: environment.yml
+	@test -n "$(CONDA)" || { echo "pllf's set-up needs micromamba, mamba or conda. Get one from \
+	https://mamba.readthedocs.io, or bring your own libraries: see docs/building.md." >&2; exit 1; }
+	rm -rf $(ENV) build
+	$(CONDA) env create --quiet --yes --prefix $(ENV) --file environment.yml
+	touch $@

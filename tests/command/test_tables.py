@@ -1,0 +1,93 @@
+"""Files as people really save them."""
+
+import gzip
+from datetime import date
+from pathlib import Path
+
+import pytest
+from helpers import ROUTES, pllf, refusal, routes, table, write
+
+
+def respelled(rows, change, *columns):
+    return [{k: change(v) if k in columns and v != "" else v for k, v in r.items()} for r in rows]
+
+
+def dated(rows, spelling):
+    return respelled(rows, lambda text: date.fromisoformat(text).strftime(spelling), "date")
+
+
+def edited(rows, change):
+    path = Path(write("other.csv", rows))
+    path.write_bytes(change(path.read_bytes()))
+    return path
+
+
+NUMBERS = ("rain", "time_a", "time_b")
+SPELLINGS = {
+    "bom and crlf": lambda r: edited(r, lambda b: b"\xef\xbb\xbf" + b.replace(b"\n", b"\r\n")),
+    "gzip": lambda r: edited(r, gzip.compress),
+    "title": lambda r: edited(r, lambda b: b"time_ report,,,,\nMade today\n\n" + b),
+    "blank rows": lambda r: edited(r, lambda b: b.replace(b"\n", b"\n\n,,,,\n  \n", 9)),
+    "spaces": lambda r: edited(r, lambda b: b.replace(b",", b" , ")),
+    "last separator": lambda r: edited(r, lambda b: b.replace(b"\n", b",\n")),
+    "tabs": lambda r: write("other.csv", r, delimiter="\t"),
+    "decimal commas": lambda r: write(
+        "other.csv", respelled(r, lambda v: str(v).replace(".", ","), *NUMBERS), delimiter=";"
+    ),
+    "thousands": lambda r: write("other.csv", respelled(r, "${:,}".format, *NUMBERS)),
+    "letter case": lambda r: edited(r, lambda b: b.decode().upper().encode()),
+    "missing values": lambda r: edited(r, lambda b: b.replace(b",,", b",N/A,")),
+    "day first": lambda r: write("other.csv", dated(r, "%d/%m/%Y")),
+    "month first": lambda r: write("other.csv", dated(r, "%m/%d/%y 00:00")),
+    "month names": lambda r: write("other.csv", dated(r, "%B %d, %Y")),
+    "row numbers": lambda r: write(
+        "other.csv", [{"no": i, "key": f"k{i}", **x} for i, x in enumerate(r)]
+    ),
+}
+
+
+@pytest.mark.parametrize("spelling", SPELLINGS)
+def test_another_spelling_gives_the_same_model_and_predictions(trained, spelling):
+    other = SPELLINGS[spelling](trained)
+    expected = pllf("predict", "model", "train.csv")
+    assert pllf("predict", "model", other) == expected
+    pllf("tune", other, *ROUTES, "--out", "again")
+    assert pllf("predict", "again", "train.csv").lower() == expected
+
+
+def test_an_ambiguous_file_names_the_option_that_settles_it(trained):
+    row = {"date": "2024-02-01", "period": "Früh", "rain": "1.234"}
+    expected = pllf("predict", "model", write("clean.csv", [row]))
+    write("day.csv", [{**row, "date": "01/02/2024"}])
+    assert "--date-format" in refusal("predict", "model", "day.csv")
+    assert pllf("predict", "model", "day.csv", "--date-format", "%d/%m/%Y") == expected
+    write("comma.csv", [{**row, "rain": "1,234"}], delimiter=";")
+    assert "--decimal" in refusal("predict", "model", "comma.csv")
+    assert pllf("predict", "model", "comma.csv", "--decimal", ",") == expected
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"", "is empty"),
+        (b"date,period,rain\n", "has no rows"),
+        ("date,period,rain\n2024-01-01,Früh,1\n".encode("latin-1"), "not UTF-8"),
+        (b"date,rain,period,rain\n2024-01-01,1,x,2\n", 'two columns named "rain"'),
+    ],
+)
+def test_an_unreadable_file_is_refused(trained, content, message):
+    Path("new.csv").write_bytes(content)
+    assert message in refusal("predict", "model", "new.csv")
+
+
+def test_left_out_columns_are_mentioned():
+    rows = [{"trip_id": 7 * i + 3, **row} for i, row in enumerate(routes())]
+    assert 'Left out "trip_id"' in pllf("tune", write("t.csv", rows), *ROUTES, "--out", "model")
+
+
+def test_a_name_that_looks_like_a_formula_stays_text():
+    rows = [{"x": i % 5, "=1+1": i % 5, "b,c": 2.5} for i in range(40)]
+    targets = ["--targets", "=1+1", "--targets", "b,c"]
+    pllf("tune", write("t.csv", rows), *targets, *ROUTES[2:], "--out", "model")
+    assert list(table("predict", "model", "t.csv")[0]) == ["'=1+1", "b,c"]
+    assert {row["choice"] for row in table("decide", "model", "t.csv")} == {"'=1+1", "b,c"}
