@@ -22,24 +22,15 @@ std::shared_ptr<const Learner> make_mlp(const Parameters& parameters) {
   return std::shared_ptr<const Learner>(create(parameters));
 }
 
-Parameters from_env(const char* name, Parameters p) {
-  if (const char* text = std::getenv(name)) {
-    for (auto part : std::views::split(std::string_view(text), ' ')) {
-      std::string s(part.begin(), part.end());
-      p[s.substr(0, s.find('='))] = s.substr(s.find('=') + 1);
-    }
-  }
-  return p;
-}
-
 // Small, slow and subsampled trees, whose capacity the number of rounds then sets.
 Parameters trees_for(const Dataset& data) {
   // A round costs rows x features x targets, so larger data takes fewer and longer steps.
-  const bool large = data.labels.size() > 16'000;
+  const size_t work = data.labels.size() * data.features.cols();
+  const int rounds = work < 150'000 ? 256 : work < 10'000'000 ? 64 : 32;
   const double features_per_tree = std::max(12.0, 1000.0 / static_cast<double>(data.targets()));
   Parameters trees{
-      {"rounds", large ? "64" : "256"},
-      {"eta", large ? "0.15" : "0.06"},
+      {"rounds", to_text(rounds)},
+      {"eta", rounds == 256 ? "0.06" : rounds == 64 ? "0.15" : "0.2"},
       {"max_depth", "4"},
       {"min_child_weight", "10"},
       {"lambda", "5"},
@@ -82,19 +73,9 @@ std::shared_ptr<const Learner> paper_learner(const std::string& name) {
 }
 
 Learners search_learners(const std::string& name, const Dataset& data) {
-  Learners learners;
-  for (const auto* kind : {"linear", "mlp", "xgboost"}) {
-    if (name != "auto" && name != kind) continue;
-    if (kind == std::string_view("linear")) {
-      learners.push_back(ridge_path());
-    } else {
-      learners.push_back(make_learner(kind, kind == std::string_view("mlp")
-                                                ? from_env("MLP", network_for(data))
-                                                : from_env("XGB", trees_for(data))));
-    }
-  }
-  if (learners.empty()) learners.push_back(make_learner(name));
-  return learners;
+  if (name == "linear") return {ridge_path()};
+  if (name != "auto") return {make_learner(name, name == "mlp" ? network_for(data) : trees_for(data))};
+  return {ridge_path(), make_learner("mlp", network_for(data)), make_learner("xgboost", trees_for(data))};
 }
 
 }  // namespace pllf

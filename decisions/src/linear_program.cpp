@@ -17,7 +17,7 @@ std::unique_ptr<Highs> quiet_highs() {
   highs->setOptionValue("threads", 1);
   highs->setOptionValue("mip_rel_gap", 0.0);
   highs->setOptionValue("mip_abs_gap", 0.0);
-  highs->setOptionValue("dual_feasibility_tolerance", 1e-9);
+  
   return highs;
 }
 
@@ -99,6 +99,15 @@ class LinearProgram::Program {
     highs->clearSolver();
     if (start_.valid) highs->setBasis(start_);
     highs->run();
+    // From that basis, costs of very different sizes now and then leave HiGHS unsure. Its own start
+    // and tolerance settle them.
+    const bool afresh = highs->getModelStatus() == HighsModelStatus::kUnknown;
+    if (afresh) {
+      auto fresh = quiet_highs();
+      fresh->passModel(highs->getLp());
+      fresh->run();
+      highs = std::move(fresh);
+    }
     const auto status = highs->getModelStatus();
     for (size_t k = 0; status == HighsModelStatus::kOptimal && k < decision.size(); ++k) {
       const double value = highs->getSolution().col_value[columns_[k]];
@@ -106,7 +115,7 @@ class LinearProgram::Program {
       decision[k] = (whole ? std::round(value) : value) + 0.0;  // Never -0.
     }
     const std::scoped_lock lock(mutex_);
-    idle_.push_back(std::move(highs));
+    if (!afresh) idle_.push_back(std::move(highs));
     return status;
   }
 
@@ -179,6 +188,7 @@ class LinearProgram::Program {
     }
     auto highs = quiet_highs();
     highs->passModel(lp_);
+    highs->setOptionValue("dual_feasibility_tolerance", 1e-9);
     if (!lp_.isMip()) {
       // HiGHS keeps the scaling of its first solve, so that one is the same in every copy.
       highs->setOptionValue("presolve", "off");
