@@ -318,11 +318,15 @@ TEST(LinearProgram, SolvesCostsOfEverySizeAtOnce) {
   std::string bounds;
   for (int h = 0; h < 24; ++h) {
     names.push_back(concat("x", h));
-    rows += concat(" x", h, " - up", h, " + down", h, " = 0\n level", h, " - 0.9 up", h, " + down", h, h == 0 ? " = 2" : concat(" - level", h - 1, " = 0"), '\n');
+    rows += concat(" x", h, " - up", h, " + down", h, " = 0\n level", h, " - 0.9 up", h, " + down",
+                   h, h == 0 ? " = 2" : concat(" - level", h - 1, " = 0"), '\n');
     bounds += concat(" x", h, " free\n up", h, " <= 1\n down", h, " <= 1\n level", h, " <= 4\n");
   }
   const Scratch folder;
-  const LinearProgram battery({folder.write("b.lp", concat("Minimize\n x0\nSubject To\n", rows, " level23 = 2\nBounds\n", bounds, "End\n")), names});
+  const LinearProgram battery(
+      {folder.write("b.lp", concat("Minimize\n x0\nSubject To\n", rows, " level23 = 2\nBounds\n",
+                                   bounds, "End\n")),
+       names});
   EXPECT_EQ(battery.blind_directions({24}).rows(), 0);
   Random random(9);
   for (int trial = 0; trial < 2000; ++trial) {

@@ -30,7 +30,9 @@ Parameters trees_for(const Dataset& data) {
   const double features_per_tree = std::max(12.0, 1000.0 / static_cast<double>(data.targets()));
   Parameters trees{
       {"rounds", to_text(rounds)},
-      {"eta", rounds == 256 ? "0.06" : rounds == 64 ? "0.15" : "0.2"},
+      {"eta", rounds == 256  ? "0.06"
+              : rounds == 64 ? "0.15"
+                             : "0.2"},
       {"max_depth", "4"},
       {"min_child_weight", "10"},
       {"lambda", "5"},
@@ -74,8 +76,10 @@ std::shared_ptr<const Learner> paper_learner(const std::string& name) {
 
 Learners search_learners(const std::string& name, const Dataset& data) {
   if (name == "linear") return {ridge_path()};
-  if (name != "auto") return {make_learner(name, name == "mlp" ? network_for(data) : trees_for(data))};
-  return {ridge_path(), make_learner("mlp", network_for(data)), make_learner("xgboost", trees_for(data))};
+  if (name != "auto")
+    return {make_learner(name, name == "mlp" ? network_for(data) : trees_for(data))};
+  return {ridge_path(), make_learner("mlp", network_for(data)),
+          make_learner("xgboost", trees_for(data))};
 }
 
 }  // namespace pllf

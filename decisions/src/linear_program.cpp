@@ -17,7 +17,7 @@ std::unique_ptr<Highs> quiet_highs() {
   highs->setOptionValue("threads", 1);
   highs->setOptionValue("mip_rel_gap", 0.0);
   highs->setOptionValue("mip_abs_gap", 0.0);
-  
+
   return highs;
 }
 

@@ -31,7 +31,7 @@ struct LinearOptions {
   /// penalty, and its stages are epochs.
   int epochs = 8;
   size_t batch = 32;  ///< Decisions per step.
-  double rate = 0.5;    ///< The first step, as a share of the largest safe one.
+  double rate = 0.5;  ///< The first step, as a share of the largest safe one.
 
   void fields(auto visit) {
     visit("penalties", penalties);
