@@ -37,7 +37,8 @@ lint: build/build.ninja
 	$(ENV)/bin/ruff check
 	$(ENV)/bin/ruff format --check
 	$(ENV)/bin/mypy
-	$(ENV)/bin/run-clang-tidy -p build -j $(JOBS) -quiet -hide-progress
+	$(ENV)/bin/run-clang-tidy -p build -j $(JOBS) -quiet -hide-progress \
+	  -extra-arg=-isystem$(ENV)/include
 
 format: $(ENV)/.ready
 	$(ENV)/bin/clang-format -i $(SOURCES)

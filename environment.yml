@@ -24,6 +24,7 @@ dependencies:
   - gtest=1.17
   - gmock=1.17
   - clang-tools=22.1
+  - clang-22=22.1  # The compiler headers that clang-tidy needs.
   - python=3.12
   - pytest=9
   - ruff=0.16

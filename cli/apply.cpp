@@ -75,7 +75,7 @@ void print(const Measures& ours, const std::optional<Measures>& theirs) {
   line("mean regret", &Measures::regret);
   line("normalised regret", &Measures::normalised_regret);
   line("RMSE", &Measures::rmse);
-  line("quotient-report error", &Measures::quotient_error);
+  line("quotient error", &Measures::quotient_error);
   line("bias (predicted - true)", &Measures::bias);
 }
 
@@ -120,6 +120,11 @@ void evaluate(const Arguments& arguments) {
     return;
   }
   print(ours, theirs);
+  if (const auto& column = applied.model.schema.layout.sample_weight; !column.empty()) {
+    std::cout << (applied.rows.data.weights.empty() ? "Not weighted: the table has no column \""
+                                                    : "Weighted by \"")
+              << column << "\".\n";
+  }
   if (theirs) std::cout << "Regret against the baseline: " << verdict(paired) << ".\n";
 }
 

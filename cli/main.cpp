@@ -91,6 +91,7 @@ void add_tune_options(CLI::App& command, Arguments& arguments) {
   Layout& layout = arguments.layout;
   role("--targets", layout.targets, "GLOB", "The columns to predict; repeats");
   role("--ignore", layout.ignore, "GLOB", "Columns to leave out; repeats");
+  role("--keep", layout.keep, "GLOB", "Features that only look like identifiers; repeats");
   role("--categorical", layout.categorical, "GLOB",
        "Columns whose numbers are only names; repeats");
   role("--group", layout.group, "COLUMN", "Long table: which rows form a decision");

@@ -28,11 +28,15 @@ std::string figure(double value) {
 }
 
 std::string verdict(const Comparison& comparison) {
-  const auto& [baseline, gain] = comparison;
+  const double baseline = comparison.regret;
+  Estimate gain = comparison.gain;
+  gain.high = std::min(gain.high, baseline);  // No regret is below 0.
   if (!std::isfinite(gain.low)) return "too few decisions to compare";
   const auto amount = [&](double value) {
-    return baseline > 0 ? concat(std::fixed, std::setprecision(1), 100 * value / baseline, '%')
-                        : figure(value);
+    if (baseline <= 0) return figure(value);
+    const double percent = 100 * value / baseline;
+    if (std::abs(percent) < 0.1) return concat(std::setprecision(1), percent, '%');
+    return concat(std::fixed, std::setprecision(1), percent, '%');
   };
   if (gain.low > 0) {
     return concat("pllf is ", amount(gain.mean), " lower (95% interval ", amount(gain.low), " to ",
@@ -59,7 +63,8 @@ std::string summarise_table(const Schema& schema, const Dataset& data) {
                data.decisions() - complete, " have empty targets and serve for fitting only.\n");
   }
   for (const auto& name : schema.left_out)
-    text += concat("Left out \"", name, "\", which only numbers or names the rows.\n");
+    text += concat("Left out \"", name,
+                   "\", which only numbers or names the rows; --keep would keep it.\n");
   return text;
 }
 

@@ -19,7 +19,8 @@ struct Outcome {
 
 // The recipe's roles, with those that the command line gives in their place.
 Layout overlaid(Layout layout, const Layout& given) {
-  for (const auto member : {&Layout::targets, &Layout::ignore, &Layout::categorical}) {
+  for (const auto member :
+       {&Layout::targets, &Layout::ignore, &Layout::keep, &Layout::categorical}) {
     if (!(given.*member).empty()) layout.*member = given.*member;
   }
   for (const auto member : {&Layout::group, &Layout::item, &Layout::time, &Layout::sample_weight,
@@ -66,8 +67,7 @@ Outcome by_search(const Arguments& arguments, const Rows& rows, const Problem& p
   TuneOptions options{.seed = arguments.seed.value_or(0),
                       .losses = losses_named(arguments.loss),
                       .time_limit = arguments.time_limit};
-  if (!rows.times.empty() && rows.times.size() >= kFewestDecisions)
-    options.folds = forward_folds(rows.times, arguments.gap);
+  if (!rows.times.empty()) options.folds = forward_folds(rows.data, rows.times, arguments.gap);
   if (arguments.single) options = options.single();
   options.progress = show_progress("Tuning");
   const auto tuned =
@@ -98,7 +98,7 @@ Outcome by_recipe(RecipeFile file, const Arguments& arguments, const Schema& sch
 void tune(const Arguments& arguments) {
   const auto recipe = arguments.recipe.empty() ? RecipeFile{} : RecipeFile::read(arguments.recipe);
   const Layout layout = overlaid(recipe.layout, arguments.layout);
-  const ProblemSpec spec = recipe.problem.changed(arguments.problem);
+  ProblemSpec spec = recipe.problem.changed(arguments.problem);
   require(!layout.targets.empty(), "name the columns to predict with --targets");
   require(arguments.gap == 0 || !layout.time.empty(), "--gap needs --time");
   require_replaceable(arguments.out);
@@ -108,6 +108,9 @@ void tune(const Arguments& arguments) {
       Schema::fit(table, with_node_categories(layout, spec, table), spec.possible_columns());
   Rows rows = schema.read(table, Schema::Use::training);
   const PosedProblem posed(spec, schema, table, rows);
+
+  // Recorded so that the targets stay gains if the problem is changed later.
+  if (posed.problem().sign() < 0) spec.options["maximize"] = "true";
 
   Outcome outcome;
   if (!arguments.recipe.empty()) {

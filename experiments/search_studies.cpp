@@ -69,7 +69,7 @@ std::vector<double> slope_contest(const Dataset& data, const Hindsight& judge, s
   const Hindsight hindsight(problem, data);
   const auto out_of_fold = [&](const Loss& loss) {
     Matrix<double> predictions = pilot;
-    for (const Fold& fold : contiguous_folds(data.decisions())) {
+    for (const Fold& fold : contiguous_folds(data)) {
       const auto part =
           fit(data.select(fold.training), loss)->predict(data.select(fold.validation).features);
       std::ranges::copy(part, predictions.row(data.first_row(fold.validation[0])).begin());

@@ -177,7 +177,7 @@ TEST(Search, WithForwardFoldsNoFitSeesItsFuture) {
   Matrix<float> day(120, 1);
   for (size_t i = 0; i < 120; ++i) day[i] = std::floor(static_cast<float>(i) / 5);
   data.features = day;
-  const auto folds = forward_folds(std::vector<double>(day.begin(), day.end()), 2);
+  const auto folds = forward_folds(data, std::vector<double>(day.begin(), day.end()), 2);
   std::set<float> allowed{23};  // The last refit's.
   for (const Fold& fold : folds) {
     EXPECT_EQ(day[fold.training.back()] + 3, day[fold.validation.front()]);
@@ -211,7 +211,7 @@ TEST(Search, ReturnsTheBestSoFarWhenStopped) {
 TEST(Search, RefusesFoldsThatLeak) {
   const Dataset data = curved_routes(11, 40);
   const auto with = [&](auto change) {
-    auto folds = contiguous_folds(40);
+    auto folds = contiguous_folds(data);
     change(folds);
     return [&data, folds] { tune(data, Choice(), {ridge_path()}, {.folds = folds}); };
   };

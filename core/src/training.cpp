@@ -35,7 +35,9 @@ Baseline::Baseline(const Features& features, const Objective& objective,
       sum += objective.weight(row) * std::abs(labels(row, t) - predictions(row, t));
       count += objective.weight(row);
     }
-    require(count > 0, "target ", t, " has no label with a positive weight");
+    require(count > 0, "target ", t,
+            " (counting from 0) has no label to fit: in the rows given, each is missing or has no "
+            "weight");
     unit[t] = std::max(sum / count, 1e-30);
   }
 }

@@ -22,11 +22,13 @@ ColumnKind kind_of(const Table& table, size_t column) {
   size_t present = 0;
   size_t numbers = 0;
   size_t dates = 0;
+  bool says_none = false;
   const size_t stride = table.rows() / kSample + 1;
   // The later passes matter only to a column that is mostly empty.
   for (size_t pass = 0; pass < stride && present < kSample / 10; ++pass) {
     for (size_t row = pass; row < table.rows(); row += stride) {
       const auto text = table.text(row, column);
+      says_none = says_none || (text.size() == 4 && fold(text) == "none");
       if (is_missing(text)) continue;
       ++present;
       const bool number = looks_like_number(text);
@@ -37,7 +39,8 @@ ColumnKind kind_of(const Table& table, size_t column) {
     }
   }
   if (2 * dates > present) return ColumnKind::date;
-  return 2 * numbers > present || present == 0 ? ColumnKind::number : ColumnKind::category;
+  return 2 * numbers > present || (present == 0 && !says_none) ? ColumnKind::number
+                                                               : ColumnKind::category;
 }
 
 }  // namespace pllf

@@ -24,7 +24,8 @@ std::set<std::string> categories(const Table& table, size_t column, size_t most)
   std::set<std::string> levels;
   for (size_t row = 0; row < table.rows() && levels.size() <= most; ++row) {
     const auto text = table.text(row, column);
-    if (spellings.insert(text).second && !is_missing(text)) levels.insert(fold(text));
+    if (spellings.insert(text).second && (!is_missing(text) || fold(text) == "none"))
+      levels.insert(fold(text));
   }
   return levels;
 }
@@ -57,7 +58,13 @@ FeatureCoding FeatureCoding::fit(const Table& table, size_t column, ColumnKind k
             "\" has over ", kMostCategories,
             " categories; merge some, or leave it out with --ignore");
     coding.levels.assign(levels.begin(), levels.end());
-  } else if (kind == ColumnKind::date) {
+  } else if (kind == ColumnKind::number) {
+    auto values = read_numbers(table, column, kNumberRemedy);
+    std::erase_if(values, [](double x) { return std::isnan(x); });
+    if (values.empty()) return coding;
+    const auto [least, most] = std::ranges::minmax(values);
+    if (most - least < 1e-3 * std::abs(least)) coding.offset = least;
+  } else {
     const auto dates = read_dates(table, column);
     coding.date_format = dates.format;
     coding.has_hours = std::ranges::any_of(
@@ -86,7 +93,7 @@ void FeatureCoding::write(const Table& table, std::span<const size_t> rows, Matr
   if (kind == ColumnKind::number) {
     const auto values = read_numbers(table, source, kNumberRemedy);
     for (size_t i = 0; i < rows.size(); ++i)
-      features(i, first) = static_cast<float>(values[rows[i]]);
+      features(i, first) = static_cast<float>(values[rows[i]] - offset);
   } else if (kind == ColumnKind::date) {
     const auto seconds = read_dates(table, source, date_format).seconds;
     const size_t width = feature_names().size();

@@ -11,7 +11,7 @@ namespace pllf {
 
 using nlohmann::json;
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Layout, targets, ignore, categorical, group, item, time,
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Layout, targets, ignore, keep, categorical, group, item, time,
                                    sample_weight, residual_scale, under_weight, over_weight)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Basis, logs, codes, groups)
 

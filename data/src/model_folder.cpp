@@ -11,8 +11,8 @@ namespace pllf {
 NLOHMANN_JSON_SERIALIZE_ENUM(ColumnKind, {{ColumnKind::number, "number"},
                                           {ColumnKind::category, "category"},
                                           {ColumnKind::date, "date"}})
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FeatureCoding, column, kind, levels, date_format, has_hours,
-                                   has_order)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FeatureCoding, column, kind, levels, offset, date_format,
+                                   has_hours, has_order)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Schema, layout, targets, items, features, left_out)
 
 namespace {
@@ -106,17 +106,20 @@ OutputTable feature_table(const Schema& schema) {
   std::vector<double> positions;
   std::vector<std::string> columns;
   std::vector<std::string> kinds;
+  std::vector<double> offsets;
   for (const auto& coding : schema.features) {
     for (size_t k = coding.feature_names().size(); k > 0; --k) {
       positions.push_back(static_cast<double>(positions.size()));
       columns.push_back(coding.column);
       kinds.push_back(json(coding.kind));
+      offsets.push_back(coding.offset);
     }
   }
   return {{"position", positions},
           {"feature", schema.feature_names()},
           {"column", columns},
-          {"kind", kinds}};
+          {"kind", kinds},
+          {"subtract", offsets}};
 }
 
 void write_folder(const SavedModel& model, const ModelExtras& extras, const fs::path& folder) {

@@ -43,6 +43,8 @@ class Builder {
     require(spec_.options.contains("problem"), "say what is decided with --problem");
     kind_ = option("problem");
     auto problem = make();
+    require(!maximize() || problem->sign() < 0, "the targets are gains (--maximize), but this ",
+            kind_, " problem minimises");
     for (const auto& name : std::views::keys(spec_.options)) {
       require(used_.contains(name), "--", name, " is not an option of --problem ", kind_);
     }

@@ -117,6 +117,17 @@ void order_by_time(const Table& table, size_t column, Rows& rows) {
   rows = std::move(sorted);
 }
 
+// Whether the last value is the sum of the others, and too large to be that by chance.
+bool ends_with_total(const std::vector<double>& values) {
+  double sum = 0;
+  double largest = 0;
+  for (const double value : std::span(values).first(values.size() - 1)) {
+    sum += std::isnan(value) ? 0 : value;
+    largest = std::max(largest, std::abs(value));
+  }
+  return std::abs(sum) > 3 * largest && std::abs(values.back() - sum) < 1e-3 * std::abs(sum);
+}
+
 std::vector<double> read_factors(const Table& table, size_t column, const Rows& rows,
                                  bool may_be_zero) {
   const auto values = read_required_numbers(table, column);
@@ -165,7 +176,8 @@ Matrix<double> Rows::in_table_order(const Matrix<double>& values) const {
   return result;
 }
 
-Schema Schema::fit(const Table& table, const Layout& layout, std::span<const std::string> kept) {
+Schema Schema::fit(const Table& table, const Layout& layout,
+                   std::span<const std::string> problem_columns) {
   require(!layout.targets.empty(), "name the columns to predict with --targets");
   require(layout.group.empty() == layout.item.empty(),
           "a long table needs both --group and --item");
@@ -179,7 +191,7 @@ Schema Schema::fit(const Table& table, const Layout& layout, std::span<const std
   for (const size_t j : matching_any(table, layout.targets)) {
     const auto& name = table.names()[j];
     if (ignored.contains(j)) continue;
-    require(unused.insert(j).second && find_name(kept, name) == std::nullopt &&
+    require(unused.insert(j).second && find_name(problem_columns, name) == std::nullopt &&
                 table.find(layout.item) != j && table.find(layout.time) != j,
             "the column \"", name, "\" matches --targets but has another role; narrow the pattern");
     schema.targets.push_back(name);
@@ -187,6 +199,7 @@ Schema Schema::fit(const Table& table, const Layout& layout, std::span<const std
   require(!schema.targets.empty(), "--ignore leaves out every column that --targets names");
   unused.insert(ignored.begin(), ignored.end());
 
+  const auto kept = matching_any(table, layout.keep);
   auto categorical = matching_any(table, layout.categorical);
   schema.items = schema.targets;
   if (schema.grouped()) {
@@ -206,7 +219,8 @@ Schema Schema::fit(const Table& table, const Layout& layout, std::span<const std
   for (size_t j = 0; j < table.names().size(); ++j) {
     if (unused.contains(j)) continue;
     const auto kind = categorical.contains(j) ? ColumnKind::category : kind_of(table, j);
-    if (!find_name(kept, table.names()[j]) && is_identifier(table, j, kind)) {
+    if (!kept.contains(j) && !find_name(problem_columns, table.names()[j]) &&
+        is_identifier(table, j, kind)) {
       schema.left_out.push_back(table.names()[j]);
     } else {
       schema.features.push_back(FeatureCoding::fit(table, j, kind));
@@ -238,13 +252,16 @@ std::vector<std::string> Schema::feature_names() const {
 
 Matrix<double> Schema::read_targets(const Table& table, const Rows& rows) const {
   Matrix<double> labels(rows.source.size(), targets.size());
+  bool totals = true;
   for (size_t t = 0; t < targets.size(); ++t) {
     const auto values = read_numbers(table, table.column(targets[t]),
                                      "a target holds numbers, or is empty where unknown");
     require(!std::ranges::all_of(values, [](double y) { return std::isnan(y); }), table.file(),
             ", column \"", targets[t], "\" is empty, but it is a target");
     for (size_t i = 0; i < labels.rows(); ++i) labels(i, t) = values[rows.source[i]];
+    totals = totals && ends_with_total(values);
   }
+  require(!totals, table.where(table.rows() - 1), " is the total of the rows above it; remove it");
   return labels;
 }
 

@@ -17,6 +17,8 @@ std::unique_ptr<Highs> quiet_highs() {
   highs->setOptionValue("threads", 1);
   highs->setOptionValue("mip_rel_gap", 0.0);
   highs->setOptionValue("mip_abs_gap", 0.0);
+  // On small programs this heuristic takes longer than the solve.
+  highs->setOptionValue("mip_heuristic_run_feasibility_jump", false);
 
   return highs;
 }

@@ -47,7 +47,7 @@ std::filesystem::path LinearModel::save(const std::filesystem::path& stem) const
     json["coefficients"].push_back(coefficients.row(t));
   const auto path = std::filesystem::path(stem) += ".linear.json";
   std::ofstream file(path);
-  require((file << json.dump(1) << std::endl).good(), "cannot write ", path);
+  require((file << json.dump(1) << '\n' << std::flush).good(), "cannot write ", path);
   return path;
 }
 

@@ -41,7 +41,7 @@ def test_a_single_model_predicts_the_same_without_pllf(model, problem):
     rows = wide(ITEMS)
     options = ["--problem", *problem, "--model", model, "--single", "--out", "model"]
     pllf("tune", write("train.csv", rows), *CHOICE[:2], *options)
-    assert Path("model/features.csv").read_text().splitlines()[1:] == ["0,x,x,number"]
+    assert Path("model/features.csv").read_text().splitlines()[1:] == ["0,x,x,number,0"]
     if model == "xgboost":
         alone = stock_xgboost("model/model.xgboost.json", [row["x"] for row in rows])
     else:

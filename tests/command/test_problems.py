@@ -304,3 +304,13 @@ def test_a_moved_model_refits_from_its_own_files():
     shutil.move("model", "moved")
     pllf("tune", "train.csv", "--recipe", "moved", "--out", "moved")
     assert pllf("decide", "moved", "train.csv") == expected
+
+
+def test_gains_stay_gains_when_the_problem_changes():
+    knapsack = ["--problem", "knapsack", "--weights", 1, "--capacity", 2]
+    top_two = ["--problem", "top-k", "--k", 2]
+    pllf("tune", "train.csv", *WIDE, *knapsack)
+    assert pllf("decide", "model", "train.csv", *top_two) == pllf("decide", "model", "train.csv")
+    assert "are gains" in refusal("decide", "model", "train.csv", *PATH, "--from", 1, "--to", 4)
+    pllf("tune", "train.csv", *WIDE, *top_two, "--maximize")
+    assert pllf("decide", "model", "train.csv", *knapsack) == pllf("decide", "model", "train.csv")

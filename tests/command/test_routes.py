@@ -5,7 +5,7 @@ import random
 from pathlib import Path
 
 import pytest
-from helpers import CHOICE, ROUTES, evaluate, pllf, refusal, routes, table, without, write
+from helpers import CHOICE, ROUTES, evaluate, pllf, refusal, routes, table, wide, without, write
 
 
 def regret(predicted, rows):
@@ -165,3 +165,31 @@ def test_a_baseline_is_compared_decision_by_decision(trained):
     assert 0 < measures["gain"]["low"] < measures["gain"]["mean"] < measures["gain"]["high"]
     message = refusal("evaluate", "model", "train.csv", "--baseline", write("s.csv", theirs[1:]))
     assert "119 rows" in message
+
+
+@pytest.mark.parametrize("order", [[], ["--time", "date", "--gap", "2"]])
+@pytest.mark.parametrize("column", ["time_b", "weight"])
+def test_a_long_unlabelled_or_weightless_past_does_no_harm(order, column):
+    rows = [{**row, "weight": 1} for row in routes(200)]
+    write("test.csv", rows)
+    for row in rows[:150]:
+        row[column] = "" if column == "time_b" else 0
+    write("train.csv", rows)
+    summary = pllf(
+        "tune", "train.csv", *ROUTES, *order, "--sample-weight", "weight", "--out", "model"
+    )
+    assert f"Mean regret on {34 if order else 50} decisions" in summary
+    assert evaluate("model", "test.csv")["regret"] < 8
+
+
+@pytest.mark.parametrize("wild", [1e5, 1e9])
+def test_one_wild_label_does_not_choose_the_model(wild):
+    items = ["time_a", "time_b", "time_c"]
+    rows = wide(items, 1200)
+    write("test.csv", rows[200:])
+    regrets = []
+    for _ in range(2):
+        pllf("tune", write("train.csv", rows[:200]), *CHOICE, "--out", "model")
+        regrets.append(evaluate("model", "test.csv")["regret"])
+        rows[7][min(items, key=rows[7].get)] = wild
+    assert regrets[1] < 1.25 * regrets[0]

@@ -91,3 +91,28 @@ def test_a_name_that_looks_like_a_formula_stays_text():
     pllf("tune", write("t.csv", rows), *targets, *ROUTES[2:], "--out", "model")
     assert list(table("predict", "model", "t.csv")[0]) == ["'=1+1", "b,c"]
     assert {row["choice"] for row in table("decide", "model", "t.csv")} == {"'=1+1", "b,c"}
+
+
+def test_a_row_of_totals_is_refused():
+    rows = routes()
+    sums = {name: sum(row[name] for row in rows) for name in ("time_a", "time_b")}
+    write("t.csv", [*rows, {"period": "Summe", **sums}])
+    assert "row 122 is the total" in refusal("tune", "t.csv", *ROUTES, "--out", "model")
+
+
+@pytest.mark.parametrize(
+    ("feature", "options"),
+    [
+        (lambda i: 1.7e9 + i // 20, []),
+        (lambda i: ["NA", "None"][i // 20], []),
+        (lambda i: i, ["--keep", "x"]),
+    ],
+)
+def test_no_feature_is_lost_in_coding(feature, options):
+    order = [17 * i % 40 for i in range(40)]
+    rows = [{"x": feature(i), "y": i % 2, "time_gap": i // 20 - 0.5} for i in order]
+    pllf("tune", write("t.csv", rows), *ROUTES, *options, "--out", "model")
+    decided = table(
+        "decide", "model", write("new.csv", [{"x": feature(i), "y": 0} for i in (3, 36)])
+    )
+    assert [row["choice"] for row in decided] == ["first", "second"]

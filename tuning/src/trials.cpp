@@ -28,6 +28,15 @@ void check_folds(const std::vector<Fold>& folds, size_t decisions) {
   }
 }
 
+bool teaches_every_target(const Dataset& data, std::span<const size_t> decisions) {
+  const auto rows = data.rows_of(decisions);
+  return std::ranges::all_of(index_range(0, data.targets()), [&](size_t t) {
+    return std::ranges::any_of(rows, [&](size_t row) {
+      return !std::isnan(data.labels(row, t)) && (data.weights.empty() || data.weights[row] > 0);
+    });
+  });
+}
+
 // A long table's mean label at each position in a decision, less the mean of them all. Where
 // decisions differ in size, a position does not name an item, and there are none.
 std::vector<double> position_effects(const Dataset& data) {
@@ -94,12 +103,29 @@ Trials::Trials(const Hindsight& hindsight, const std::vector<Fold>& folds,
   const Dataset& data = hindsight.data();
   check_folds(folds, data.decisions());
   for (const Fold& fold : folds) {
+    if (!teaches_every_target(data, fold.training)) continue;
     Split& split = folds_.emplace_back(hindsight, fold, options.seed);
     split.start = weights_.size();
     for (const size_t i : fold.validation) {
       split.weight += weights_.emplace_back(data.complete(i) ? data.decision_weight(i) : 0);
     }
   }
+  require(folds_.size() >= 2,
+          "a target is missing from nearly all the rows that validation would fit on; leave that "
+          "target out, or give it more labels");
+
+  auto usual = regrets_without_features();
+  std::erase_if(usual, [](double regret) { return !(regret > 0); });
+  const size_t wild = 2 + usual.size() / 100;
+  if (usual.size() <= wild) return;
+  const auto high = usual.begin() + static_cast<std::ptrdiff_t>(wild);
+  std::ranges::nth_element(usual, high, std::greater());
+  cap_ = 3 * *high;
+}
+
+std::vector<double> Trials::capped(std::vector<double> regrets) const {
+  for (double& regret : regrets) regret = std::min(regret, cap_);
+  return regrets;
 }
 
 bool Trials::can_judge_regret() const {
@@ -120,7 +146,7 @@ void Trials::fit(Trial& trial, size_t fold, bool every_stage, const std::stop_to
 
   for (auto& result : results) {
     if (stop.stop_requested()) return;
-    const auto series = split.regrets(result.predictions);
+    const auto series = capped(split.regrets(result.predictions));
     result.sums = {split.weight > 0 ? split.weight * split.judged.mean(series) : 0,
                    split.squared_error(result.predictions)};
     std::ranges::copy(series, trial.regrets.data() + split.start);

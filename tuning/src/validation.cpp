@@ -2,6 +2,7 @@
 
 #include <tbb/task_arena.h>
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <limits>
@@ -46,38 +47,64 @@ Estimate mean_by_runs(std::span<const double> values, std::span<const double> we
   return {mean, error, mean - student(runs - 1) * error, mean + student(runs - 1) * error};
 }
 
+// The weighted decisions that are complete or, if those are few, that have any label.
+std::vector<size_t> scorable(const Dataset& data) {
+  auto labelled = index_range(0, data.decisions());
+  std::erase_if(labelled, [&](size_t i) {
+    return data.decision_weight(i) == 0 ||
+           std::ranges::all_of(data.part(data.labels, i), [](double y) { return std::isnan(y); });
+  });
+  auto complete = labelled;
+  std::erase_if(complete, [&](size_t i) { return !data.complete(i); });
+  require(labelled.size() >= kFewestDecisions, "there are ", labelled.size(),
+          labelled.size() < data.decisions() ? " labelled" : "",
+          " decisions, but tuning needs at least ", kFewestDecisions);
+  return complete.size() >= kFewestDecisions ? complete : labelled;
+}
+
 }  // namespace
 
-std::vector<Fold> contiguous_folds(size_t decisions, size_t count) {
-  require(count >= 2 && count <= decisions, "cannot make ", count, " folds of ", decisions,
-          " decisions");
+std::vector<Fold> contiguous_folds(const Dataset& data, size_t count) {
+  data.validate();
+  const auto anchors = scorable(data);
+  require(count >= 2 && count <= anchors.size(), "cannot make ", count, " folds of ",
+          anchors.size(), " decisions");
+  const auto start = [&](size_t k) {
+    if (k == count) return data.decisions();
+    return k == 0 ? 0 : anchors[(k * anchors.size() + count - 1) / count];
+  };
   std::vector<Fold> folds(count);
   for (size_t k = 0; k < count; ++k) {
-    for (size_t i = 0; i < decisions; ++i) {
-      (i * count / decisions == k ? folds[k].validation : folds[k].training).push_back(i);
+    for (size_t i = 0; i < data.decisions(); ++i) {
+      (i >= start(k) && i < start(k + 1) ? folds[k].validation : folds[k].training).push_back(i);
     }
   }
   return folds;
 }
 
-std::vector<Fold> forward_folds(std::span<const double> times, size_t gap, size_t count) {
-  std::vector<size_t> starts;  // The first decision of each distinct time.
-  for (size_t i = 0; i < times.size(); ++i) {
-    require(i == 0 || times[i] >= times[i - 1], "the decisions' times must not decrease");
-    if (i == 0 || times[i] > times[i - 1]) starts.push_back(i);
+std::vector<Fold> forward_folds(const Dataset& data, std::span<const double> times, size_t gap,
+                                size_t count) {
+  data.validate();
+  require(times.size() == data.decisions() && std::ranges::is_sorted(times),
+          "forward folds need one time per decision, and the times must not decrease");
+  std::vector<double> steps;  // The distinct times that have something to score.
+  for (const size_t i : scorable(data)) {
+    if (steps.empty() || times[i] > steps.back()) steps.push_back(times[i]);
   }
-  const size_t steps = starts.size();
-  starts.push_back(times.size());
-  const size_t first = steps / 3;
-  require(count >= 2 && first > 0 && count <= steps - first, "forward validation cannot make ",
-          count, " folds of ", steps, " distinct times");
+  const size_t first = steps.size() / 3;
+  require(count >= 2 && first > 0 && count <= steps.size() - first,
+          "forward validation cannot make ", count, " folds of ", steps.size(), " distinct times");
   require(gap < first, "a gap of ", gap, " leaves nothing to fit on: only ", first, " of the ",
-          steps, " distinct times come before the first fold");
+          steps.size(), " distinct times come before the first fold");
+  const auto step = [&](size_t k) { return first + k * (steps.size() - first) / count; };
+  const auto start = [&](size_t s) -> size_t {
+    return s == steps.size() ? times.size()
+                             : std::ranges::lower_bound(times, steps[s]) - times.begin();
+  };
   std::vector<Fold> folds;
-  const auto step = [&](size_t k) { return first + k * (steps - first) / count; };
   for (size_t k = 0; k < count; ++k) {
     folds.push_back(
-        {index_range(0, starts[step(k) - gap]), index_range(starts[step(k)], starts[step(k + 1)])});
+        {index_range(0, start(step(k) - gap)), index_range(start(step(k)), start(step(k + 1)))});
   }
   return folds;
 }

@@ -43,7 +43,7 @@ dense::Block<const T> block(const Matrix<T>& matrix) {
 /// A batch's part of a matrix that has one column per row of data. It may lie in `scratch`.
 template <class T>
 const Matrix<T>& batch_columns(const Matrix<T>& all, const MiniBatch& batch, Matrix<T>& scratch) {
-  if (batch.rows.empty()) return all;
+  if (batch.rows.empty()) return all;  // NOLINT(bugprone-return-const-ref-from-parameter)
   if (scratch.cols() != batch.rows.size()) scratch = {all.rows(), batch.rows.size()};
   for (size_t j = 0; j < all.rows(); ++j) {
     for (size_t i = 0; i < batch.rows.size(); ++i) scratch(j, i) = all(j, batch.rows[i]);

@@ -24,6 +24,8 @@ struct FeatureCoding {
   std::string column;
   ColumnKind kind = ColumnKind::number;
   std::vector<std::string> levels;  ///< Of a category, folded and sorted. Others get no indicator.
+  /// Subtracted from a number whose spread is so small beside its level that a float would lose it.
+  double offset = 0;
   std::string date_format;
   bool has_hours = false;
   /// Whether a category's place in natural order, from 0 to 1, follows its indicators. With that,

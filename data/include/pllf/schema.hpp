@@ -12,6 +12,7 @@ namespace pllf {
 struct Layout {
   std::vector<std::string> targets;      ///< Globs.
   std::vector<std::string> ignore = {};  ///< Globs.
+  std::vector<std::string> keep = {};    ///< Globs: features, even if they look like identifiers.
   std::vector<std::string> categorical =
       {};  ///< Globs: categories, even if they look like numbers.
   std::string group = {}, item = {};
@@ -45,9 +46,9 @@ struct Schema {
     training,
   };
 
-  /// `kept` columns are features even if they look like identifiers.
+  /// The columns that the problem reads are features, even if they look like identifiers.
   static Schema fit(const Table& table, const Layout& layout,
-                    std::span<const std::string> kept = {});
+                    std::span<const std::string> problem_columns = {});
 
   Rows read(const Table& table, Use use) const;
   /// A table's target columns, with the rows in the order of `rows`.

@@ -13,12 +13,14 @@ struct Fold {
   std::vector<size_t> training, validation;
 };
 
-/// Runs of adjacent decisions, each judged by a model of all the others.
-std::vector<Fold> contiguous_folds(size_t decisions, size_t count = 4);
+/// Runs of adjacent decisions, each judged by a model of all the others. Here and below, the runs
+/// hold equal numbers of the decisions that can be scored, so unlabelled stretches do no harm.
+std::vector<Fold> contiguous_folds(const Dataset& data, size_t count = 4);
 
-/// Runs that cover the last two thirds of the decisions' times, which must not decrease. Each is
+/// Runs that cover the last two thirds of the decisions, whose times must not decrease. Each is
 /// judged by a model of the earlier times, less the `gap` distinct times just before it.
-std::vector<Fold> forward_folds(std::span<const double> times, size_t gap = 0, size_t count = 4);
+std::vector<Fold> forward_folds(const Dataset& data, std::span<const double> times, size_t gap = 0,
+                                size_t count = 4);
 
 /// A mean with its 95% interval.
 struct Estimate {
