@@ -1,13 +1,11 @@
 // Each method is fitted for one problem, frozen, and judged on that problem and on changed ones.
 
-#include <unistd.h>
-
 #include <nlohmann/json.hpp>
 
 #include "case.hpp"
 #include "driver.hpp"
 #include "pllf/decision_losses.hpp"
-#include "pllf/files.hpp"
+
 #include "pllf/learners.hpp"
 #include "pllf/linear_program.hpp"
 #include "pllf/problems.hpp"
@@ -68,7 +66,7 @@ void compare_methods(const std::string& title, const Dataset& training, const Da
 
 // A 1 MW battery that keeps 90% of what it takes in, and starts and ends half full. With `binary`,
 // each period either charges or discharges.
-LinearProgram battery(size_t periods, double capacity, bool binary) {
+std::unique_ptr<LinearProgram> battery(size_t periods, double capacity, bool binary) {
   std::vector<std::string> items;
   std::string rows;
   std::string bounds;
@@ -83,14 +81,10 @@ LinearProgram battery(size_t periods, double capacity, bool binary) {
                      " <= ", capacity, '\n');
     switches += concat(" on", h);
   }
-  const auto file =
-      std::filesystem::temp_directory_path() / concat("pllf-battery-", getpid(), ".lp");
-  write_file(file, concat("Minimize\n buy0\nSubject To\n", rows, " level", periods - 1, " = ",
-                          capacity / 2, "\nBounds\n", bounds,
-                          binary ? "Binary\n" + switches + '\n' : "", "End\n"));
-  const std::unique_ptr<const std::filesystem::path, void (*)(const std::filesystem::path*)>
-      remove_after(&file, [](const auto* path) { std::filesystem::remove(*path); });
-  return LinearProgram({file, items});
+  return program_from_text(
+      concat("Minimize\n buy0\nSubject To\n", rows, " level", periods - 1, " = ", capacity / 2,
+             "\nBounds\n", bounds, binary ? "Binary\n" + switches + '\n' : "", "End\n"),
+      items);
 }
 
 void compare_on_storage(const Dataset& training, const Dataset& test, size_t seeds) {
@@ -99,7 +93,9 @@ void compare_on_storage(const Dataset& training, const Dataset& test, size_t see
   const auto small = battery(periods, 2, false);
   const auto binary = battery(periods, 4, true);
   compare_methods("Storage", training, test,
-                  {{"Regret, 4 MWh LP", &fitted}, {"2 MWh LP", &small}, {"4 MWh, binary", &binary}},
+                  {{"Regret, 4 MWh LP", fitted.get()},
+                   {"2 MWh LP", small.get()},
+                   {"4 MWh, binary", binary.get()}},
                   seeds);
 }
 

@@ -1,7 +1,11 @@
 #include "synthetic.hpp"
 
+#include <unistd.h>
+
 #include <cmath>
 #include <utility>
+
+#include "pllf/files.hpp"
 
 namespace pllf::experiments {
 
@@ -48,6 +52,17 @@ LinearWorld random_world(size_t features, size_t targets, Random& random,
   Matrix<double> weights(targets, features);
   for (double& weight : weights) weight = random.normal() / std::sqrt(features);
   return {weights, 0, std::move(noise)};
+}
+
+std::unique_ptr<LinearProgram> program_from_text(const std::string& text,
+                                                 const std::vector<std::string>& items) {
+  auto file = (std::filesystem::temp_directory_path() / "pllf-XXXXXX.lp").string();
+  const int descriptor = mkstemps(file.data(), 3);
+  require(descriptor >= 0 && close(descriptor) == 0, "cannot create ", file);
+  write_file(file, text);
+  auto program = std::make_unique<LinearProgram>(LinearProgram::Options{file, items});
+  std::filesystem::remove(file);
+  return program;
 }
 
 }  // namespace pllf::experiments

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "pllf/dataset.hpp"
+#include "pllf/linear_program.hpp"
 #include "pllf/random.hpp"
 
 namespace pllf::experiments {
@@ -37,5 +38,9 @@ struct PaperSetting {
 /// With normal weights of deviation 1 / sqrt(features), so that each signal has a variance near 1.
 LinearWorld random_world(size_t features, size_t targets, Random& random,
                          std::function<double(Random&)> noise);
+
+/// From text in the .lp format.
+std::unique_ptr<LinearProgram> program_from_text(const std::string& text,
+                                                 const std::vector<std::string>& items);
 
 }  // namespace pllf::experiments

@@ -1,6 +1,7 @@
 find_package(GTest REQUIRED)
 find_package(highs REQUIRED)
 find_package(hwy REQUIRED)
+find_package(Parquet REQUIRED)
 find_package(Python REQUIRED COMPONENTS Interpreter)
 
 function(pllf_test name)
@@ -18,6 +19,7 @@ pllf_test(xgboost SOURCES xgboost_test.cpp LINK pllf::xgboost)
 pllf_test(torch SOURCES torch_test.cpp LINK pllf::torch pllf::xgboost pllf::decisions)
 pllf_test(decisions SOURCES solvers_test.cpp decision_losses_test.cpp LINK pllf::decisions)
 pllf_test(learners SOURCES learners_test.cpp LINK pllf::data)
+pllf_test(data SOURCES parquet_test.cpp LINK pllf::data Parquet::parquet_shared)
 pllf_test(tuning SOURCES paper_test.cpp search_test.cpp LINK pllf::data)
 
 add_test(NAME command COMMAND Python::Interpreter -B -m pytest -q -p no:cacheprovider

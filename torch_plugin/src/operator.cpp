@@ -117,8 +117,10 @@ ValueAndGradient fused_autograd(const Tensor& input, const Tensor& target, Doubl
 
 // The elements' losses from ATen's own operators, for other devices and for torch.func.
 Tensor composed(const Tensor& residual, const Loss& loss) {
-  const auto table = [&](const std::vector<double>& values) {
-    return at::tensor(values, at::kDouble).to(residual.scalar_type()).to(residual.device());
+  // From a blob, since at::tensor cannot fill a tensor under torch.func.
+  const auto table = [&](std::vector<double> values) {
+    return at::from_blob(values.data(), {static_cast<int64_t>(values.size())}, at::kDouble)
+        .to(residual.device(), residual.scalar_type(), false, true);
   };
   const Tensor fixed = residual.detach().contiguous();
   const Tensor interval = at::bucketize(fixed, table(loss.breakpoints()));
