@@ -120,3 +120,16 @@ def test_a_damaged_or_newer_model_is_refused(trained):
     Path("model/manifest.json").write_text('{"pllf_format": 99}')
     assert "has format 99" in refusal("predict", "model", "train.csv")
     assert "not a model folder" in refusal("predict", ".", "train.csv")
+
+
+@pytest.mark.parametrize("saved", sorted((Path(__file__).parent / "saved").iterdir()))
+def test_a_model_of_every_released_format_opens_and_refits(saved):
+    """Each holds all three learners, a link, a ridge start and every derived feature."""
+    expected = [float(line) for line in (saved / "predictions.csv").read_text().split()[1:]]
+    predicted = table("predict", saved / "model", saved / "rows.csv")
+    assert [float(row["time"]) for row in predicted] == pytest.approx(expected, rel=1e-5)
+    assert (
+        pllf("decide", saved / "model", saved / "rows.csv") == (saved / "decisions.csv").read_text()
+    )
+    summary = pllf("tune", saved / "rows.csv", "--recipe", saved / "model", "--out", "model")
+    assert "the average of 3" in summary
