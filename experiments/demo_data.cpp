@@ -1,5 +1,5 @@
 // Writes train.csv, test.csv and new.csv of made-up trips into a folder. Each of three routes has
-// its own weak spot, and now and then an accident multiplies a trip's time.
+// its own weak spot, and now and then a jam slows the whole town.
 
 #include <array>
 #include <cmath>
@@ -23,11 +23,11 @@ OutputTable trips(size_t count, bool with_times, Random& random) {
     const double load = traffic / 500;
     periods.emplace_back(std::array{"morning", "midday", "evening"}.at(period));
     cells.insert(cells.end(), {rain, traffic});
+    const double jam = random.uniform() < 0.05 ? random.uniform(2, 6) : 1;
     for (const double usual : {19 * std::pow(load, 0.9) * (period == 0 ? 1.2 : 1),
                                21 * std::pow(load, 0.3) * (1 + 0.05 * rain),
                                26 * std::pow(load, 0.1) * (period == 2 ? 0.85 : 1)}) {
-      const double accident = random.uniform() < 0.03 ? random.uniform(2, 12) : 1;
-      cells.push_back(round(usual * accident * std::exp(0.08 * random.normal())));
+      cells.push_back(round(usual * jam * std::exp(0.05 * random.normal())));
     }
   }
   auto table = to_columns({"rain_mm", "cars_per_hour", "time_highway", "time_river", "time_hills"},
