@@ -61,8 +61,9 @@ nlohmann::ordered_json to_json(const Measures& m) {
 
 void print(const Measures& ours, const std::optional<Measures>& theirs) {
   std::cout << ours.decisions << " decisions";
-  if (ours.complete < ours.decisions)
+  if (ours.complete < ours.decisions) {
     std::cout << "; regret is scored on the " << ours.complete << " complete ones";
+  }
   std::cout << ".\n";
   if (theirs) std::cout << std::setw(38) << "pllf" << std::setw(12) << "baseline" << '\n';
   const auto line = [&](const char* name, double Measures::* member) {

@@ -155,8 +155,9 @@ int run(int argc, char** argv) {
                        void (*work)(const Arguments&)) -> CLI::App& {
     CLI::App& command =
         *app.add_subcommand(name, help)->callback([&chosen, work] { chosen = work; });
-    if (work != tune)
+    if (work != tune) {
       command.add_option("model", arguments.folder, "A folder that pllf tune wrote")->required();
+    }
     add_common_options(command, arguments);
     if (work == predict || work == decide) {
       command
@@ -165,8 +166,9 @@ int run(int argc, char** argv) {
       command.add_flag("--force", arguments.force,
                        "Replace that file even if it holds something else");
     }
-    if (work == decide || work == evaluate)
+    if (work == decide || work == evaluate) {
       add_problem_options(command, arguments.problem, "Changes to the model's problem");
+    }
     return command;
   };
   add_tune_options(add("tune", "Find and fit the model with the least regret", tune), arguments);

@@ -62,9 +62,10 @@ std::string summarise_table(const Schema& schema, const Dataset& data) {
         concat(complete, " are complete, and regret is scored on those; ",
                data.decisions() - complete, " have empty targets and serve for fitting only.\n");
   }
-  for (const auto& name : schema.left_out)
+  for (const auto& name : schema.left_out) {
     text += concat("Left out \"", name,
                    "\", which only numbers or names the rows; --keep would keep it.\n");
+  }
   return text;
 }
 
@@ -85,12 +86,14 @@ std::string summarise(const PaperResult& result) {
 
 std::string summarise(const TuneSummary& summary) {
   std::string text;
-  if (summary.stopped_early)
+  if (summary.stopped_early) {
     text += concat("The time limit ended the search after ",
                    counted(summary.tried.size(), "candidate"), ".\n");
-  if (summary.judged == 0)
+  }
+  if (summary.judged == 0) {
     return text +
            "Too few decisions are complete to score regret, so squared error chose the model.\n";
+  }
   text += concat("Mean regret on ", summary.judged,
                  " decisions, each held out from both fitting and choosing:\n",
                  regret_line("pllf", summary.regret));

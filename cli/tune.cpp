@@ -44,8 +44,9 @@ std::vector<LossChoice> losses_named(const std::string& name) {
   if (name == "auto") return {};
   const std::vector<std::string> names(kLossNames.begin(), kLossNames.end() - 1);
   if (const auto place = find_name(names, name)) return {{static_cast<LossKind>(*place)}};
-  if (!std::filesystem::exists(name))
+  if (!std::filesystem::exists(name)) {
     fail("--loss: \"", name, "\" is neither a file nor a loss of pllf", suggest(names, name));
+  }
   return {{.kind = LossKind::given, .given = read_losses(name)}};
 }
 

@@ -80,8 +80,9 @@ double disagreement(std::span<const Fit> fits) {
   for (const Fit& one : fits) mean += one.predictions;
   for (double& value : mean) value /= static_cast<double>(fits.size());
   double squares = 0;
-  for (const Fit& one : fits)
+  for (const Fit& one : fits) {
     squares += std::pow(quotient_error(Choice(), {.labels = mean}, one.predictions), 2);
+  }
   return std::sqrt(squares / static_cast<double>(fits.size()));
 }
 

@@ -159,8 +159,9 @@ void print_spo_plus(const std::filesystem::path& folder) {
   for (size_t i = 0; i < data.decisions(); ++i) {
     const auto labels = data.part(data.labels, i);
     std::vector<double> predictions;
-    for (const double label : labels)
+    for (const double label : labels) {
       predictions.push_back((label + 1) * (1 + 0.5 * random.normal()));
+    }
     std::vector<double> gradient(labels.size());
     const double value = objective.evaluate(
         {.predictions = predictions, .decisions = {&i, 1}, .gradient = gradient});

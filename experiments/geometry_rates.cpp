@@ -29,8 +29,9 @@ Three log_moments(const SpoPlus& objective, double dx, double dy) {
   auto gradient = costs;
   const double sum = objective.evaluate({.predictions = predictions, .gradient = gradient});
   double crossed = 0;
-  for (size_t i = 0; i < costs.rows(); ++i)
+  for (size_t i = 0; i < costs.rows(); ++i) {
     crossed += gradient(i, 0) != 0 || gradient(i, 1) != 0 ? 1 : 0;
+  }
   const auto rows = static_cast<double>(costs.rows());
   return {std::log(crossed / rows), std::log(sum / crossed), std::log(sum / rows)};
 }
@@ -60,9 +61,10 @@ void study(const char* name, const Vertices& vertices, size_t directions, const 
     for (size_t m = 0; m < 3; ++m) slopes.at(m).push_back(slope.at(m));
   }
   std::vector<std::string> cells{concat(name, ", ", directions, " directions")};
-  for (const auto& each : slopes)
+  for (const auto& each : slopes) {
     cells.push_back(
         concat(fixed(std::ranges::min(each), 2), " to ", fixed(std::ranges::max(each), 2)));
+  }
   print_row(cells);
 }
 
@@ -71,8 +73,9 @@ void study(const char* name, const Vertices& vertices, size_t directions, const 
 void study_rates() {
   Random random(0);
   Dataset data{.labels = {1'000'000, 2}};
-  for (size_t i = 0; i < data.labels.size(); ++i)
+  for (size_t i = 0; i < data.labels.size(); ++i) {
     data.labels[i] = (i % 2 == 0 ? 0.2 : -0.1) + random.normal();
+  }
   print_header({"Feasible set", "P(G > 0)", "E[G given G > 0]", "E[G]"});
   print_row({"Theory", "1", "1", "2"});
   study("Box", {{-1, -1}, {-1, 1}, {1, -1}, {1, 1}}, 5, data);

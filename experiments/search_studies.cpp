@@ -29,8 +29,9 @@ void print_contest(const std::vector<std::string>& ways, const Folders& cases, s
   print_header(header);
   const auto print = [](const std::string& name, const std::vector<double>& logs) {
     std::vector<std::string> cells{name};
-    for (const double value : std::span(logs).subspan(1))
+    for (const double value : std::span(logs).subspan(1)) {
       cells.push_back(fixed(std::exp(value - logs[0]), 3));
+    }
     print_row(cells);
   };
   std::vector<double> overall(ways.size());

@@ -94,8 +94,9 @@ void time_solver(const char* work, const Problem& ours, size_t items, const std:
                  bool whole) {
   std::vector<std::string> names;
   std::string bounds = whole ? "Binary\n" : "Bounds\n";
-  for (size_t i = 0; i < items; ++i)
+  for (size_t i = 0; i < items; ++i) {
     bounds += names.emplace_back(concat("x", i)) + (whole ? "\n" : " <= 1\n");
+  }
   const auto highs =
       program_from_text("Minimize\n x0\nSubject To\n" + rows + bounds + "End\n", names);
 
@@ -105,8 +106,9 @@ void time_solver(const char* work, const Problem& ours, size_t items, const std:
   std::vector<double> decision(items);
   const auto each = [&](const Problem& problem) {
     return microseconds([&] {
-             for (size_t i = 0; i < costs.rows(); ++i)
+             for (size_t i = 0; i < costs.rows(); ++i) {
                problem.minimise({items}, costs.row(i), decision);
+             }
            }) /
            static_cast<double>(costs.rows());
   };
@@ -125,8 +127,9 @@ void time_solvers() {
     }
   }
   std::string flow;
-  for (size_t node = 0; node < 24; ++node)
+  for (size_t node = 0; node < 24; ++node) {
     flow += balance[node] + (node == 0 ? " = 1\n" : " = 0\n");
+  }
   time_solver("A path on a 5 x 5 grid", ShortestPath({grid, 0, 24}), 40, flow, false);
 
   Random random(1);

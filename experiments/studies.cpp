@@ -19,9 +19,10 @@ int run(int argc, char** argv) {
     auto* command = app.add_subcommand(name, help)->callback([&seeds, usual, study] {
       study(seeds.value_or(usual));
     });
-    if (usual > 0)
+    if (usual > 0) {
       command->add_option("--seeds", seeds, concat("How many (default: ", usual, ")"))
           ->check(CLI::Range(1, 10'000));
+    }
     return command;
   };
   add("rates", "Log-log slopes of the excess SPO+ risk (Table 8)", 0,

@@ -23,10 +23,12 @@ Graph diamond(bool two_way) {
 std::unique_ptr<Problem> make_problem(const std::string& name) {
   if (name == "choice") return std::make_unique<Choice>();
   if (name == "top_k") return std::make_unique<TopK>(TopK::Options{2, true});
-  if (name == "knapsack")
+  if (name == "knapsack") {
     return std::make_unique<Knapsack>(Knapsack::Options{{1.5, 2, 0.7, 3, 1}, 4});
-  if (name.ends_with("path"))
+  }
+  if (name.ends_with("path")) {
     return std::make_unique<ShortestPath>(ShortestPath::Options{diamond(name != "path"), 0, 3});
+  }
   if (name == "portfolio") {
     Matrix<double> covariance(kItems, kItems, std::vector(kItems * kItems, 0.3));
     for (size_t i = 0; i < kItems; ++i) covariance(i, i) = 1 + static_cast<double>(i);
@@ -37,8 +39,9 @@ std::unique_ptr<Problem> make_problem(const std::string& name) {
         CustomProblem::Options{.solve =
                                    [](const Instance&, std::span<const double> values) {
                                      std::vector<double> corner;
-                                     for (const double value : values)
+                                     for (const double value : values) {
                                        corner.push_back(value > 0 ? 2 : -1);
+                                     }
                                      return corner;
                                    },
                                .maximize = true});

@@ -77,8 +77,9 @@ TEST(Linear, WeightedLeastSquaresMeetsTheNormalEquations) {
   for (size_t t = 0; t < 3; ++t) {
     for (size_t j = 0; j <= 4; ++j) {
       double sum = 0;
-      for (size_t i = 0; i < 200; ++i)
+      for (size_t i = 0; i < 200; ++i) {
         sum += gradient(i, t) * (j < 4 ? data.features.values()(i, j) : 1);
+      }
       EXPECT_NEAR(sum, 0, 1e-4);
     }
   }

@@ -33,8 +33,9 @@ TEST(Loss, IsTheIntegralOfItsSlope) {
     const double end = 4 * random.normal();
     constexpr int kSteps = 20'000;
     double integral = 0;
-    for (int i = 0; i < kSteps; ++i)
+    for (int i = 0; i < kSteps; ++i) {
       integral += loss.slope((i + 0.5) * end / kSteps) * end / kSteps;
+    }
     EXPECT_NEAR(loss.value(end), integral, 1e-3 * integral);
   }
 }

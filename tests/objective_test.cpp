@@ -71,8 +71,9 @@ TEST(Objective, TheConstantOfAConvexLossBeatsEveryKink) {
     const double least = risk(objective.constant()[0]);
     for (size_t i = 0; i < 30; ++i) {
       if (std::isnan(data.labels[i])) continue;
-      for (const double t : loss.breakpoints())
+      for (const double t : loss.breakpoints()) {
         ASSERT_LE(least, risk(data.labels[i] - t * data.scales[i]) + 1e-9);
+      }
     }
   }
 }

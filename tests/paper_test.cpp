@@ -25,8 +25,9 @@ TEST(Ga, MakesThePapersFitsAndImproves) {
   EXPECT_TRUE(std::ranges::is_sorted(result.history, std::greater()));
   EXPECT_LT(result.history.back(), result.history.front() / 4);
   for (size_t i = 0; i < 40; ++i) {
-    for (const double k : tried[i].slopes())
+    for (const double k : tried[i].slopes()) {
       EXPECT_THAT(std::abs(k), testing::AllOf(testing::Ge(0.1), testing::Le(2)));
+    }
   }
   EXPECT_EQ(regret(result.best), result.history.back());
 }

@@ -228,8 +228,9 @@ TEST(ShapeSearch, FindsAClearMinimumAndStaysPlainInNoise) {
     std::vector<std::vector<double>> regrets;
     for (const auto [tilt, bend] : shape_design()) {
       regrets.push_back(uniform_vector(random, 400, -noise, noise));
-      for (double& regret : regrets.back())
+      for (double& regret : regrets.back()) {
         regret += std::pow(tilt - 0.21, 2) + std::pow(bend - 0.6, 2);
+      }
     }
     return best_shape(regrets);
   };

@@ -18,8 +18,9 @@ double dot(const Vector& a, const Vector& b) {
 // Of either sign, and half the time from so few values that ties are common.
 Vector random_costs(Random& random, size_t items, double low = -3) {
   auto costs = uniform_vector(random, items, low, 3);
-  if (random.below(2) == 0)
+  if (random.below(2) == 0) {
     std::ranges::transform(costs, costs.begin(), [](double c) { return std::round(c); });
+  }
   return costs;
 }
 
@@ -73,8 +74,9 @@ TEST(Knapsack, MatchesBruteForce) {
   for (int trial = 0; trial < 1500; ++trial) {
     auto costs = random_costs(random, 1 + random.below(11), -9);
     const auto weights = random_costs(random, costs.size(), 0);
-    if (trial % 5 == 0)
+    if (trial % 5 == 0) {
       std::ranges::transform(weights, costs.begin(), [&](double w) { return -w - trial % 2; });
+    }
     const double capacity =
         trial % 2 == 0 ? random.uniform(0, 12) : static_cast<double>(random.below(12));
     PerItem settings;

@@ -28,13 +28,15 @@ struct Training {
     parameters.insert({{"nthread", "1"}, {"max_depth", "3"}});
     booster = xgb::make_booster(matrix.get(), parameters);
     const std::vector<float> weights(data.weights.begin(), data.weights.end());
-    if (!weights.empty())
+    if (!weights.empty()) {
       check(XGDMatrixSetFloatInfo(matrix.get(), "weight", weights.data(), weights.size()));
+    }
   }
 
   Training& run(const xgb::Objective& objective, int rounds) {
-    for (int round = 0; round < rounds; ++round)
+    for (int round = 0; round < rounds; ++round) {
       objective.update(booster.get(), matrix.get(), round);
+    }
     return *this;
   }
 
@@ -68,12 +70,14 @@ TEST(XgbObjective, TrainsAsWellAsTheBuiltInAbsoluteAndQuantileObjectives) {
   for (const double level : {0.5, 0.9, 0.2}) {
     for (const auto& [eta, rounds] : {std::pair{"0.3", 50}, {"0.1", 100}, {"0.3", 10}}) {
       Parameters built_in{{"eta", eta}, {"objective", "reg:absoluteerror"}};
-      if (level != 0.5)
+      if (level != 0.5) {
         built_in = {
             {"eta", eta}, {"objective", "reg:quantileerror"}, {"quantile_alpha", to_text(level)}};
+      }
       const Training theirs(data, built_in);
-      for (int round = 0; round < rounds; ++round)
+      for (int round = 0; round < rounds; ++round) {
         check(XGBoosterUpdateOneIter(theirs.booster.get(), round, theirs.matrix.get()));
+      }
       const xgb::Objective objective(Loss::quantile(level));
       Training ours(data, {{"eta", eta}});
       ours.run(objective, rounds);
@@ -188,8 +192,9 @@ TEST(BoostedLearner, SavesAStockBoosterInTheLabelsUnits) {
 TEST(BoostedLearner, UnderSquaredErrorIsStockXgboost) {
   const Dataset data = curved_data(9, 500);
   const Training stock(data);
-  for (int round = 0; round < 10; ++round)
+  for (int round = 0; round < 10; ++round) {
     check(XGBoosterUpdateOneIter(stock.booster.get(), round, stock.matrix.get()));
+  }
   const auto model = xgb::BoostedLearner({.rounds = 10, .parameters = {{"max_depth", "3"}}})
                          .fit(data.features, SquaredError(data));
   EXPECT_LT(rms_difference(model->predict(data.features),

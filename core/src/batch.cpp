@@ -126,8 +126,9 @@ double evaluate_run(const Table<T>& table, const Run<T> run) {
     value = hn::Mul(weight, value);
     if (run.skip_missing) value = hn::IfThenZeroElse(hn::IsNaN(label), value);
     if (run.values) store(value, run.values);
-    if (run.gradient)
+    if (run.gradient) {
       store(hn::IfThenElseZero(live, hn::Neg(hn::Mul(weight, slope))), run.gradient);
+    }
     sum = hn::Add(sum, count >= lanes ? value : hn::IfThenElseZero(hn::FirstN(d, count), value));
   }
   return hn::ReduceSum(d, sum);

@@ -24,8 +24,9 @@ std::set<std::string> categories(const Table& table, size_t column, size_t most)
   std::set<std::string> levels;
   for (size_t row = 0; row < table.rows() && levels.size() <= most; ++row) {
     const auto text = table.text(row, column);
-    if (spellings.insert(text).second && (!is_missing(text) || fold(text) == "none"))
+    if (spellings.insert(text).second && (!is_missing(text) || fold(text) == "none")) {
       levels.insert(fold(text));
+    }
   }
   return levels;
 }
@@ -92,19 +93,22 @@ void FeatureCoding::write(const Table& table, std::span<const size_t> rows, Matr
   const size_t source = table.column(column);
   if (kind == ColumnKind::number) {
     const auto values = read_numbers(table, source, kNumberRemedy);
-    for (size_t i = 0; i < rows.size(); ++i)
+    for (size_t i = 0; i < rows.size(); ++i) {
       features(i, first) = static_cast<float>(values[rows[i]] - offset);
+    }
   } else if (kind == ColumnKind::date) {
     const auto seconds = read_dates(table, source, date_format).seconds;
     const size_t width = feature_names().size();
-    for (size_t i = 0; i < rows.size(); ++i)
+    for (size_t i = 0; i < rows.size(); ++i) {
       write_calendar(seconds[rows[i]], features.row(i).subspan(first, width));
+    }
   } else {
     std::vector<float> places(levels.size() + 1, std::numeric_limits<float>::quiet_NaN());
     auto order = index_range(0, has_order ? levels.size() : 0);
     std::ranges::sort(order, natural_less, [&](size_t k) -> auto& { return levels[k]; });
-    for (size_t k = 0; k < order.size(); ++k)
+    for (size_t k = 0; k < order.size(); ++k) {
       places[order[k]] = static_cast<float>(k) / static_cast<float>(order.size());
+    }
     std::unordered_map<std::string_view, size_t> positions;
     for (size_t i = 0; i < rows.size(); ++i) {
       const auto [entry, fresh] = positions.try_emplace(table.text(rows[i], source), levels.size());

@@ -32,8 +32,9 @@ class Staging {
  public:
   explicit Staging(const fs::path& beside) {
     auto pattern = (beside.parent_path() / ".pllf-XXXXXX").string();
-    if (mkdtemp(pattern.data()) == nullptr)
+    if (mkdtemp(pattern.data()) == nullptr) {
       fail("cannot write in ", beside.parent_path(), ": ", last_error());
+    }
     path = pattern;
   }
   Staging(const Staging&) = delete;

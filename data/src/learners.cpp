@@ -58,26 +58,30 @@ Parameters network_for(const Dataset& data) {
 }  // namespace
 
 std::shared_ptr<const Learner> make_learner(const std::string& name, const Parameters& parameters) {
-  if (name == "linear")
+  if (name == "linear") {
     return std::make_shared<LinearLearner>(from_parameters<LinearOptions>(parameters));
-  if (name == "xgboost")
+  }
+  if (name == "xgboost") {
     return std::make_shared<xgb::BoostedLearner>(xgb::BoostedLearner::options_from(parameters));
+  }
   require(name == "mlp", "there is no model \"", name, "\"; there are linear, xgboost and mlp");
   return make_mlp(parameters);
 }
 
 std::shared_ptr<const Learner> paper_learner(const std::string& name) {
   if (name == "linear") return make_learner(name, {{"iterations", "30"}});
-  if (name == "xgboost")
+  if (name == "xgboost") {
     return make_learner(name, {{"rounds", "100"}, {"eta", "0.3"}, {"max_depth", "6"}});
+  }
   // The paper does not scale its targets, whose size is about 75. Ours are brought to that size.
   return make_learner(name, {{"target_size", "75"}});
 }
 
 Learners search_learners(const std::string& name, const Dataset& data) {
   if (name == "linear") return {ridge_path()};
-  if (name != "auto")
+  if (name != "auto") {
     return {make_learner(name, name == "mlp" ? network_for(data) : trees_for(data))};
+  }
   return {ridge_path(), make_learner("mlp", network_for(data)),
           make_learner("xgboost", trees_for(data))};
 }

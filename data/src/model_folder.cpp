@@ -31,8 +31,9 @@ std::uint32_t checksum(const fs::path& file) {
 std::vector<std::string> files_in(const fs::path& folder) {
   std::vector<std::string> names;
   for (const auto& entry : fs::recursive_directory_iterator(folder)) {
-    if (entry.is_symlink() || !entry.is_directory())
+    if (entry.is_symlink() || !entry.is_directory()) {
       names.push_back(entry.path().lexically_relative(folder));
+    }
   }
   return names;
 }
@@ -72,8 +73,9 @@ json save_predictor(const Predictor& predictor, const fs::path& folder) {
     };
     json one = write(*member.model, stem, member.candidate.basis);
     one["learner"] = member.candidate.learner->name();
-    if (member.pilot)
+    if (member.pilot) {
       one["pilot"] = write(*member.pilot, stem + "-pilot", member.candidate.pilot.basis);
+    }
     one["link"] = json::array();
     for (const auto& log : member.link.logs) one["link"].push_back(log_to_json(log));
     saved["members"].push_back(one);
@@ -142,9 +144,10 @@ void write_folder(const SavedModel& model, const ModelExtras& extras, const fs::
                              {"table", model.schema.layout},
                              {"problem", problem_to_json(problem)},
                              {"fit", extras.fit}});
-  if (!extras.losses.empty())
+  if (!extras.losses.empty()) {
     write_json(extras.losses_on_logs ? "loss-on-logs.json" : "loss.json",
                losses_to_json(extras.losses));
+  }
   write_file(folder / "features.csv", to_csv(feature_table(model.schema)));
 
   json manifest{{"pllf_format", kModelFormat}};

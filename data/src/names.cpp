@@ -105,8 +105,9 @@ std::string suggest(std::span<const std::string> names, std::string_view name) {
     return edit_distance(wanted, fold(other));
   };
   const auto& nearest = *std::ranges::min_element(names, {}, distance);
-  if (3 * distance(nearest) <= std::max<size_t>(name.size(), 3))
+  if (3 * distance(nearest) <= std::max<size_t>(name.size(), 3)) {
     return concat("; did you mean \"", nearest, "\"?");
+  }
   constexpr size_t kShown = 12;
   std::string list = "; it has ";
   for (size_t i = 0; i < std::min(kShown, names.size()); ++i) {

@@ -84,8 +84,10 @@ char decimal_mark(const Table& table, size_t column) {
   if (const char own = needed_mark(table, column)) return own;
   for (size_t row = 0; row < table.rows(); ++row) {
     const auto text = table.text(row, column);
-    if (text.find_first_of(".,") == std::string_view::npos || parse(text, '.') == parse(text, ','))
+    if (text.find_first_of(".,") == std::string_view::npos ||
+        parse(text, '.') == parse(text, ',')) {
       continue;
+    }
     // Such as 1,234 or 1.234. The file's other columns may tell which it is.
     std::string marks;
     for (size_t other = 0; other < table.names().size(); ++other) {
@@ -111,8 +113,9 @@ std::vector<double> read_numbers(const Table& table, size_t column, std::string_
     const auto text = table.text(row, column);
     if (is_missing(text)) continue;
     const auto value = parse(text, decimal);
-    if (!value)
+    if (!value) {
       fail(table.where(row, column), ": \"", text.substr(0, 60), "\" is not a number; ", remedy);
+    }
     // Features and XGBoost's predictions are floats.
     if (std::abs(*value) > 1e37) {
       fail(table.where(row, column), ": \"", text, "\" is ",
@@ -127,8 +130,9 @@ std::vector<double> read_numbers(const Table& table, size_t column, std::string_
 std::vector<double> read_required_numbers(const Table& table, size_t column) {
   auto values = read_numbers(table, column, "correct it or remove the row");
   for (size_t row = 0; row < values.size(); ++row) {
-    if (std::isnan(values[row]))
+    if (std::isnan(values[row])) {
       fail(table.where(row, column), ": the number is missing; fill it in or remove the row");
+    }
   }
   return values;
 }

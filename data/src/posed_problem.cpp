@@ -28,10 +28,12 @@ std::vector<std::string> ProblemSpec::possible_columns() const {
   std::vector<std::string> texts;
   std::ranges::copy(std::views::values(set), std::back_inserter(texts));
   for (const auto& [name, text] : options) {
-    if (name == "problem" || name == "maximize" || std::ranges::count(kFileOptions, name) > 0)
+    if (name == "problem" || name == "maximize" || std::ranges::count(kFileOptions, name) > 0) {
       continue;
-    for (const auto part : std::views::split(text, ','))
+    }
+    for (const auto part : std::views::split(text, ',')) {
       texts.emplace_back(trim({part.begin(), part.end()}));
+    }
   }
   std::erase_if(texts, looks_like_number);
   return texts;
@@ -94,10 +96,12 @@ OutputTable PosedProblem::describe(const Decisions& decisions) const {
     for (size_t i = 0; i < decisions.size(); ++i) {
       auto taken = index_range(0, decisions[i].size());
       std::erase_if(taken, [&](size_t item) { return decisions[i][item] == 0; });
-      if (path != nullptr)
+      if (path != nullptr) {
         taken = path->route(Instance::of(data, i, schema_->targets.size()), decisions[i]);
-      for (const size_t item : taken)
+      }
+      for (const size_t item : taken) {
         lists[i] += (lists[i].empty() ? "" : ";") + item_name(i, item);
+      }
       if (difference) lists[i] = taken.empty() ? "second" : "first";
     }
     const auto* const plural = path != nullptr ? "path" : "items";

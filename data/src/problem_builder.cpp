@@ -67,8 +67,9 @@ class Builder {
       return std::make_unique<Newsvendor>(
           Newsvendor::Options{per_item("underage"), per_item("overage")});
     }
-    if (kind_ == "portfolio")
+    if (kind_ == "portfolio") {
       return std::make_unique<Portfolio>(Portfolio::Options{covariance(), number("risk")});
+    }
     if (kind_ == "shortest-path") {
       Numbering nodes;
       return std::make_unique<ShortestPath>(
@@ -105,9 +106,10 @@ class Builder {
     text = trim(text);
     if (double value = 0; from_text(text, value)) return value;
     const auto column = table_.find(text);
-    if (!column)
+    if (!column) {
       fail("--", name, ": \"", text, "\" is neither a number nor a column of ", table_.file(),
            suggest(table_.names(), text));
+    }
     return known(*column, read_required_numbers(table_, *column), per_decision);
   }
 
@@ -138,9 +140,10 @@ class Builder {
       size_t in_place = 0;
       for (size_t k = 0; k < own.size(); ++k) {
         const auto item = items.find(table_.text(own[k], column));
-        if (!item)
+        if (!item) {
           fail(table_.where(own[k], column), ": the model has no item \"",
                table_.text(own[k], column), '"');
+        }
         in_place += *item == k ? 1 : 0;
       }
       if (in_place == schema_.items.size()) continue;
@@ -194,16 +197,18 @@ class Builder {
     for (size_t row = 0; row < file.rows(); ++row) edges.add(cell(row, 0));
     Numbering items;
     for (const auto& item : all_items()) {
-      if (!edges.find(item))
+      if (!edges.find(item)) {
         fail(file.file(), " has no edge for the item \"", item, '"', suggest(edges.names, item));
+      }
       items.add(item);
     }
     Graph result;
     for (size_t row = 0; row < file.rows(); ++row) {
       const auto item = items.find(cell(row, 0));
-      if (!item)
+      if (!item) {
         fail(file.where(row), ": the edge \"", cell(row, 0),
              "\" is not an item, so it has no cost");
+      }
       result.edges.push_back({nodes.add(cell(row, 1)), nodes.add(cell(row, 2)), *item});
     }
     result.node_names = nodes.names;
@@ -217,15 +222,17 @@ class Builder {
     require(!fixed || !column || find_name(schema_.targets, text), "--", name, ": \"", text,
             "\" is both a node and a column; rename one");
     if (fixed) return static_cast<double>(*fixed);
-    if (!column)
+    if (!column) {
       fail("--", name, ": \"", text, "\" is neither a node of the graph nor a column of ",
            table_.file());
+    }
     std::vector<double> numbers;
     for (size_t row = 0; row < table_.rows(); ++row) {
       const auto own = nodes.find(table_.text(row, *column));
-      if (!own)
+      if (!own) {
         fail(table_.where(row, *column), ": the graph has no node \"", table_.text(row, *column),
              '"');
+      }
       numbers.push_back(static_cast<double>(*own));
     }
     return known(*column, numbers, true);

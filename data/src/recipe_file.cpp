@@ -18,8 +18,9 @@ namespace fs = std::filesystem;
 
 std::vector<Loss> losses_from_json(const json& saved) {
   std::vector<Loss> losses;
-  for (const auto& one : saved.is_array() ? saved : json::array({saved}))
+  for (const auto& one : saved.is_array() ? saved : json::array({saved})) {
     losses.push_back(Loss::from_json(one.dump()));
+  }
   require(!losses.empty(), "the list of losses is empty");
   return losses;
 }
@@ -27,8 +28,9 @@ std::vector<Loss> losses_from_json(const json& saved) {
 // A mistyped key would otherwise be ignored.
 void require_keys(const json& object, const std::vector<std::string>& keys, const char* what) {
   for (const auto& item : object.items()) {
-    if (std::ranges::count(keys, item.key()) == 0)
+    if (std::ranges::count(keys, item.key()) == 0) {
       fail(what, " has no key \"", item.key(), '"', suggest(keys, item.key()));
+    }
   }
 }
 
@@ -123,8 +125,9 @@ json RecipeFile::to_json(const Recipe& recipe) {
                 {"basis", c.basis},
                 {"pilot", c.pilot},
                 {"from_pilot", c.from_pilot}};
-    if (c.loss.has_shape())
+    if (c.loss.has_shape()) {
       member["loss"].update({{"tilt", c.loss.shape.tilt}, {"bend", c.loss.shape.bend}});
+    }
     if (!c.loss.given.empty()) member["loss"]["given"] = losses_to_json(c.loss.given);
     if (c.stage != Candidate::kLastStage) member["stage"] = c.stage;
     fit["members"].push_back(member);
@@ -139,8 +142,9 @@ Recipe RecipeFile::recipe(std::span<const std::string> feature_names) const try 
     require_keys(member, {"learner", "parameters", "loss", "basis", "pilot", "from_pilot", "stage"},
                  "a member");
     Parameters parameters;
-    for (const auto& item : member.at("parameters").items())
+    for (const auto& item : member.at("parameters").items()) {
       parameters[item.key()] = parameter_text(item.value(), feature_names);
+    }
     result.members.push_back({.learner = make_learner(member.at("learner"), parameters),
                               .loss = loss_from_json(member.at("loss")),
                               .basis = member.at("basis"),

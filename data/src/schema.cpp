@@ -18,8 +18,9 @@ using Groups = std::vector<std::vector<size_t>>;
 std::set<size_t> matching_any(const Table& table, std::span<const std::string> patterns) {
   std::set<size_t> columns;
   for (const auto& pattern : patterns) {
-    if (!pattern.empty())
+    if (!pattern.empty()) {
       std::ranges::copy(table.matching(pattern), std::inserter(columns, columns.end()));
+    }
   }
   return columns;
 }
@@ -30,8 +31,9 @@ struct Keys {
     std::unordered_map<std::string, size_t> positions;
     for (size_t row = 0; row < table.rows(); ++row) {
       const auto text = table.text(row, column);
-      if (text.empty())
+      if (text.empty()) {
         fail(table.where(row, column), ": the name is missing; fill it in or remove the row");
+      }
       const auto [entry, fresh] = positions.try_emplace(fold(text), names.size());
       if (fresh) names.emplace_back(text);
       of_row[row] = entry->second;
@@ -78,8 +80,9 @@ std::vector<double> read_times(const Table& table, size_t column) {
   if (kind_of(table, column) == ColumnKind::number) return read_required_numbers(table, column);
   auto times = read_dates(table, column).seconds;
   for (size_t row = 0; row < times.size(); ++row) {
-    if (std::isnan(times[row]))
+    if (std::isnan(times[row])) {
       fail(table.where(row, column), ": the time is missing; fill it in or remove the row");
+    }
   }
   return times;
 }
@@ -171,8 +174,9 @@ std::vector<double> Rows::arranged(const std::vector<double>& column) const {
 
 Matrix<double> Rows::in_table_order(const Matrix<double>& values) const {
   Matrix<double> result(values.rows(), values.cols());
-  for (size_t i = 0; i < source.size(); ++i)
+  for (size_t i = 0; i < source.size(); ++i) {
     std::ranges::copy(values.row(i), result.row(source[i]).begin());
+  }
   return result;
 }
 
@@ -245,8 +249,9 @@ std::vector<std::string> Schema::needed_columns(Use use) const {
 
 std::vector<std::string> Schema::feature_names() const {
   std::vector<std::string> names;
-  for (const auto& coding : features)
+  for (const auto& coding : features) {
     std::ranges::copy(coding.feature_names(), std::back_inserter(names));
+  }
   return names;
 }
 
@@ -300,8 +305,9 @@ Rows Schema::read(const Table& table, Use use) const {
             "\": every weight is 0");
   }
   if (use == Use::evaluating) return rows;
-  if (has(layout.residual_scale))
+  if (has(layout.residual_scale)) {
     data.scales = read_factors(table, table.column(layout.residual_scale), rows, false);
+  }
   data.under = read_side(table, layout.under_weight, rows);
   data.over = read_side(table, layout.over_weight, rows);
   return rows;

@@ -216,8 +216,9 @@ Table::Table(const std::filesystem::path& file, std::span<const std::string> exp
 }
 
 std::optional<size_t> Table::find(std::string_view name) const {
-  if (const auto exact = std::ranges::find(names_, name); exact != names_.end())
+  if (const auto exact = std::ranges::find(names_, name); exact != names_.end()) {
     return exact - names_.begin();
+  }
   const auto key = fold(name);
   require(std::ranges::count(folded_, key) <= 1, file_, " has several columns like \"", name,
           "\"; rename one");
@@ -235,8 +236,9 @@ std::vector<size_t> Table::matching(std::string_view pattern) const {
   for (size_t j = 0; j < names_.size(); ++j) {
     if (matches(pattern, names_[j])) columns.push_back(j);
   }
-  if (columns.empty())
+  if (columns.empty()) {
     fail(file_, " has no column that matches \"", pattern, '"', suggest(names_, pattern));
+  }
   return columns;
 }
 

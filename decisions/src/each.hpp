@@ -50,8 +50,9 @@ void each_decision(const Problem& problem, size_t count, Work work,
   } else {
     share(all);
   }
-  if (first)
+  if (first) {
     throw DecisionError(indices.empty() ? first->first : indices[first->first], first->second);
+  }
 }
 
 }  // namespace pllf

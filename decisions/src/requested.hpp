@@ -13,8 +13,9 @@ struct Requested {
                       ? index_range(0, data.decisions())
                       : std::vector(request.decisions.begin(), request.decisions.end())) {
     starts.reserve(decisions.size() + 1);
-    for (const size_t i : decisions)
+    for (const size_t i : decisions) {
       starts.push_back(starts.back() + data.row_count(i) * data.targets());
+    }
   }
 
   template <class T>

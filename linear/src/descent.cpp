@@ -66,8 +66,9 @@ Weights Descent::least_squares(double penalty) const {
 }
 
 void Descent::predict(const Weights& weights, const Matrix<double>& basis) {
-  if (outputs_.cols() != basis.cols())
+  if (outputs_.cols() != basis.cols()) {
     outputs_ = {static_cast<size_t>(weights.rows()), basis.cols()};
+  }
   dense::multiply(block_of(weights), block(basis), block(outputs_));
 }
 

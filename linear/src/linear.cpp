@@ -43,8 +43,9 @@ Matrix<double> LinearModel::predict(const Features& features) const {
 
 std::filesystem::path LinearModel::save(const std::filesystem::path& stem) const {
   nlohmann::json json{{"intercepts", intercepts}, {"fills", fills}};
-  for (size_t t = 0; t < intercepts.size(); ++t)
+  for (size_t t = 0; t < intercepts.size(); ++t) {
     json["coefficients"].push_back(coefficients.row(t));
+  }
   const auto path = std::filesystem::path(stem) += ".linear.json";
   std::ofstream file(path);
   require((file << json.dump(1) << '\n' << std::flush).good(), "cannot write ", path);
@@ -58,8 +59,9 @@ std::unique_ptr<Model> LinearLearner::load(const std::filesystem::path& file) co
     json.at("intercepts").get_to(model->intercepts);
     json.at("fills").get_to(model->fills);
     std::vector<double> values;
-    for (const auto& row : json.at("coefficients"))
+    for (const auto& row : json.at("coefficients")) {
       values.insert(values.end(), row.begin(), row.end());
+    }
     model->coefficients = {model->intercepts.size(), model->fills.size(), std::move(values)};
     return model;
   } catch (const std::exception& error) {

@@ -74,8 +74,9 @@ void write_group_features(Matrix<float>& x, size_t first, size_t count, size_t f
     const std::array<double, kGroupFeatures> derived{
         mean, value(k) - mean, (value(k) - mean) * per_deviation,
         value(k) - value(k > 0 ? k - 1 : k), value(k + 1 < count ? k + 1 : k) - value(k)};
-    for (size_t d = 0; d < kGroupFeatures; ++d)
+    for (size_t d = 0; d < kGroupFeatures; ++d) {
       x(first + k, to + d) = static_cast<float>(derived[d]);
+    }
   }
 }
 

@@ -27,8 +27,9 @@ std::vector<Individual> breed(const std::vector<Individual>& ranked, size_t gene
                               const GaOptions& options, Random& random) {
   std::vector<size_t> pool(ranked.size(), ranked.size());
   for (size_t& winner : pool) {
-    for (size_t k = 0; k < options.tournament; ++k)
+    for (size_t k = 0; k < options.tournament; ++k) {
       winner = std::min(winner, random.below(ranked.size()));
+    }
   }
   const double cooled =
       std::pow(1 - static_cast<double>(generation) / static_cast<double>(options.generations),
@@ -47,8 +48,9 @@ std::vector<Individual> breed(const std::vector<Individual>& ranked, size_t gene
     for (double& size : child) {
       if (random.uniform() >= options.mutation_rate) continue;
       double mutated = 0;
-      while (mutated <= 0)
+      while (mutated <= 0) {
         mutated = size + options.mutation_scale * norm * cooled * random.normal();
+      }
       size = mutated;
     }
   }
@@ -73,8 +75,9 @@ GaResult evolve(const std::vector<double>& breakpoints,
   Random random(seed);
   std::vector<Individual> untried(options.population);
   for (auto& individual : untried) {
-    for (size_t i = 0; i <= breakpoints.size(); ++i)
+    for (size_t i = 0; i <= breakpoints.size(); ++i) {
       individual.sizes.push_back(random.uniform(0.1, 2));
+    }
   }
 
   std::vector<Individual> population;

@@ -56,8 +56,9 @@ void Link::apply(std::span<double> values) const {
 void Link::invert(std::span<double> values) const {
   for (size_t t = 0; t < logs.size(); ++t) {
     const auto& log = logs[t];
-    for (size_t i = t; log && i < values.size(); i += logs.size())
+    for (size_t i = t; log && i < values.size(); i += logs.size()) {
       values[i] = log->inverse(values[i]);
+    }
   }
 }
 

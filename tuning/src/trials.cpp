@@ -41,8 +41,9 @@ bool teaches_every_target(const Dataset& data, std::span<const size_t> decisions
 // decisions differ in size, a position does not name an item, and there are none.
 std::vector<double> position_effects(const Dataset& data) {
   const auto same_size = [&](size_t i) { return data.row_count(i) == data.row_count(0); };
-  if (!data.grouped() || !std::ranges::all_of(index_range(0, data.decisions()), same_size))
+  if (!data.grouped() || !std::ranges::all_of(index_range(0, data.decisions()), same_size)) {
     return {};
+  }
   const double mean = SquaredError(data).constant()[0];
   std::vector<double> sums(data.row_count(0));
   std::vector<double> weights(sums.size());
@@ -166,8 +167,9 @@ void Trials::finish(Trial& trial) {
       if (s != by_regret && s != by_error) trial.results[k][s].predictions = {};
     }
   }
-  if (can_judge_regret())
+  if (can_judge_regret()) {
     progress_.best_regret = std::min(progress_.best_regret, choose({{&trial}})[0].score);
+  }
 }
 
 std::vector<Trial> Trials::run(std::span<const Candidate> candidates, bool every_stage,
@@ -182,8 +184,9 @@ std::vector<Trial> Trials::run(std::span<const Candidate> candidates, bool every
   run_jobs(jobs, [&](size_t job) {
     const size_t c = job / folds_.size();
     const auto started = std::chrono::steady_clock::now();
-    if (!stop.stop_requested())
+    if (!stop.stop_requested()) {
       fit(trials[c], job % folds_.size(), every_stage && options_.stages, stop);
+    }
     if (stop.stop_requested()) return;
 
     const std::scoped_lock lock(mutex);
@@ -209,8 +212,9 @@ std::vector<Pick> Trials::choose(const Rule& rule, std::optional<size_t> without
     for (size_t k = 0; k < folds_.size(); ++k) {
       if (k == without_fold) continue;
       weight += folds_[k].weight;
-      for (size_t s = 0; s < scores.size(); ++s)
+      for (size_t s = 0; s < scores.size(); ++s) {
         scores[s] += trial->results[k][s].sums[static_cast<size_t>(rule.measure)];
+      }
     }
     // Neighbouring stages are nearly the same model, so a dip in regret at one alone is mostly
     // luck.
@@ -258,8 +262,9 @@ std::vector<double> Trials::regrets_without_features() const {
     add_to_rows(usual, split.bench.constant());
     const auto effects = position_effects(split.training);
     for (size_t i = 0; i < rows.decisions(); ++i) {
-      for (size_t j = 0; j < std::min(effects.size(), rows.row_count(i)); ++j)
+      for (size_t j = 0; j < std::min(effects.size(), rows.row_count(i)); ++j) {
         rows.part(usual, i)[j] += effects[j];
+      }
     }
     std::ranges::copy(split.regrets(usual), std::back_inserter(series));
   }

@@ -73,8 +73,9 @@ const Workbench::Scale& Workbench::scale(bool log_link) const {
     if (options_.difference) {
       plain.under = plain.over = {};
       plain.labels = {data_.rows(), 1};
-      for (size_t i = 0; i < data_.rows(); ++i)
+      for (size_t i = 0; i < data_.rows(); ++i) {
         plain.labels[i] = data_.labels(i, 0) - data_.labels(i, 1);
+      }
     }
     if (log_link) {
       result->link = Link::logs_of(plain.labels);
@@ -170,8 +171,9 @@ std::vector<Loss> Workbench::standalone_losses(const Candidate& candidate) const
   const Dataset& costed = scale(candidate.pilot.log_link).costed;
   for (size_t row = 1; row < costed.rows(); ++row) {
     if (!std::ranges::equal(costed.under.row(row), costed.under.row(0)) ||
-        !std::ranges::equal(costed.over.row(row), costed.over.row(0)))
+        !std::ranges::equal(costed.over.row(row), costed.over.row(0))) {
       return each;
+    }
   }
   for (size_t t = 0; t < each.size() && std::ranges::min(costed.under.row(0)) > 0 &&
                      std::ranges::min(costed.over.row(0)) > 0;
