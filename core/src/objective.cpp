@@ -89,6 +89,7 @@ std::vector<double> Objective::smoothing(std::span<const double> predictions,
 
 std::vector<double> Objective::constant(std::span<const double> start,
                                         const AllReduce& reduce) const {
+  if (!start.empty() && !sees_level()) return std::vector<double>(data().targets());
   return mean_over_labels(*this, start, reduce, [](size_t, double r) { return r; });
 }
 

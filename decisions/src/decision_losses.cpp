@@ -32,11 +32,6 @@ SolverObjective::SolverObjective(const Hindsight& hindsight, double report)
   });
 }
 
-std::vector<double> SolverObjective::constant(std::span<const double> start,
-                                              const AllReduce& reduce) const {
-  return level_constant(*this, start, reduce);
-}
-
 double SolverObjective::excess(const Case& one, double factor, std::span<double> gradient) const {
   const Problem& problem = hindsight_->problem();
   if (relaxable_[one.index] != 0) {

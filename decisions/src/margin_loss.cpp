@@ -105,11 +105,6 @@ MarginLoss::MarginLoss(const Dataset& data, const Rivals& rivals, Loss loss, dou
   require(item_weight > 0, "the items' weight must be positive, or their level is undefined");
 }
 
-std::vector<double> MarginLoss::constant(std::span<const double> start,
-                                         const AllReduce& reduce) const {
-  return level_constant(*this, start, reduce);
-}
-
 double MarginLoss::compute(const Request& request) const {
   const Requested requested(data(), request);
   const double sign = rivals_->sign();

@@ -60,7 +60,7 @@ Measures measure(const Hindsight& hindsight, const Matrix<double>& predictions) 
   double weights = 0;
   for (size_t i = 0; i < predictions.size(); ++i) {
     if (std::isnan(data.labels[i])) continue;
-    const double weight = data.weights.empty() ? 1 : data.weights[i / data.targets()];
+    const double weight = data.weight(i / data.targets());
     const double error = predictions[i] - data.labels[i];
     result.bias += weight * error;
     result.rmse += weight * error * error;

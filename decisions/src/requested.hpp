@@ -27,12 +27,4 @@ struct Requested {
   std::vector<size_t> starts{0};
 };
 
-/// The constant of a loss that sees only part of the predictions: the labels' mean, or no change
-/// to starting predictions, whose level may be off on purpose.
-inline std::vector<double> level_constant(const Objective& objective, std::span<const double> start,
-                                          const AllReduce& reduce) {
-  if (start.empty()) return objective.Objective::constant(start, reduce);
-  return std::vector<double>(objective.data().targets());
-}
-
 }  // namespace pllf

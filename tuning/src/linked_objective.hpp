@@ -18,16 +18,11 @@ class LinkedObjective final : public Objective {
       : Objective(linked), inner_(std::move(inner)), link_(&link) {}
 
   bool calls_solver() const override { return inner_->calls_solver(); }
+  bool sees_level() const override { return inner_->sees_level(); }
 
   std::vector<double> smoothing(std::span<const double> predictions,
                                 const AllReduce& reduce) const override {
     return inner_->smoothing(values(predictions), reduce);
-  }
-
-  std::vector<double> constant(std::span<const double> start,
-                               const AllReduce& reduce) const override {
-    return start.empty() ? Objective::constant(start, reduce)
-                         : std::vector<double>(data().targets());
   }
 
  private:

@@ -31,9 +31,8 @@ void check_folds(const std::vector<Fold>& folds, size_t decisions) {
 bool teaches_every_target(const Dataset& data, std::span<const size_t> decisions) {
   const auto rows = data.rows_of(decisions);
   return std::ranges::all_of(index_range(0, data.targets()), [&](size_t t) {
-    return std::ranges::any_of(rows, [&](size_t row) {
-      return !std::isnan(data.labels(row, t)) && (data.weights.empty() || data.weights[row] > 0);
-    });
+    return std::ranges::any_of(
+        rows, [&](size_t row) { return !std::isnan(data.labels(row, t)) && data.weight(row) > 0; });
   });
 }
 
@@ -93,7 +92,7 @@ double Trials::Split::squared_error(const Matrix<double>& predictions) const {
       const double error = predictions(row, t) - validation.labels(row, t);
       own += std::isnan(validation.labels(row, t)) ? 0 : error * error;
     }
-    sum += validation.weights.empty() ? own : validation.weights[row] * own;
+    sum += validation.weight(row) * own;
   }
   return sum;
 }
@@ -115,7 +114,8 @@ Trials::Trials(const Hindsight& hindsight, const std::vector<Fold>& folds,
           "a target is missing from nearly all the rows that validation would fit on; leave that "
           "target out, or give it more labels");
 
-  auto usual = regrets_without_features();
+  without_features_ = judge_usual_values();
+  auto usual = without_features_;
   std::erase_if(usual, [](double regret) { return !(regret > 0); });
   const size_t wild = 2 + usual.size() / 100;
   if (usual.size() <= wild) return;
@@ -254,7 +254,7 @@ std::vector<double> Trials::regrets(const Rule& rule) const {
   return series;
 }
 
-std::vector<double> Trials::regrets_without_features() const {
+std::vector<double> Trials::judge_usual_values() const {
   std::vector<double> series;
   for (const Split& split : folds_) {
     const Dataset& rows = split.validation;

@@ -20,7 +20,7 @@ std::vector<double> target_means(const Dataset& data, auto term) {
     double total = 0;
     for (size_t row = 0; row < data.rows(); ++row) {
       if (std::isnan(data.labels(row, t))) continue;
-      const double weight = data.weights.empty() ? 1 : data.weights[row];
+      const double weight = data.weight(row);
       sums[t] += weight * term(row * data.targets() + t);
       total += weight;
     }
@@ -175,9 +175,11 @@ std::vector<Loss> Workbench::standalone_losses(const Candidate& candidate) const
       return each;
     }
   }
-  for (size_t t = 0; t < each.size() && std::ranges::min(costed.under.row(0)) > 0 &&
-                     std::ranges::min(costed.over.row(0)) > 0;
-       ++t) {
+  // A cost of 0 would make a slope of 0, which is no loss.
+  if (std::ranges::min(costed.under.row(0)) == 0 || std::ranges::min(costed.over.row(0)) == 0) {
+    return each;
+  }
+  for (size_t t = 0; t < each.size(); ++t) {
     auto slopes = each[t].slopes();
     for (double& slope : slopes) slope *= slope > 0 ? costed.under[t] : costed.over[t];
     each[t] = Loss({each[t].breakpoints(), slopes});

@@ -38,6 +38,7 @@ struct Dataset {
 
   /// Whether all the labels of a decision are there.
   bool complete(size_t decision) const;
+  double weight(size_t row) const { return weights.empty() ? 1 : weights[row]; }
   /// The mean of its rows' sample weights.
   double decision_weight(size_t decision) const;
   std::vector<double> decision_weights() const;

@@ -39,6 +39,10 @@ class Objective {
   virtual std::vector<double> constant(std::span<const double> start = {},
                                        const AllReduce& reduce = {}) const;
 
+  /// Whether the loss pins down the predictions' level. One on decisions does not, so its constant
+  /// is the labels' mean, or no change to starting predictions, whose level may be off on purpose.
+  virtual bool sees_level() const { return true; }
+
   /// Whether each evaluation solves decision problems, so that small batches pay.
   virtual bool calls_solver() const { return false; }
 

@@ -11,8 +11,7 @@ namespace pllf {
 class SolverObjective : public Objective {
  public:
   bool calls_solver() const final { return true; }
-  std::vector<double> constant(std::span<const double> start = {},
-                               const AllReduce& reduce = {}) const override;
+  bool sees_level() const final { return false; }
 
  protected:
   /// Throws `Error` unless the problem's cost is linear. The hindsight must outlive this.

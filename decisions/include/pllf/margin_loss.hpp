@@ -60,8 +60,7 @@ class MarginLoss final : public Objective {
   MarginLoss(const Dataset& data, const Rivals& rivals, Loss loss, double item_weight = 0.03);
   MarginLoss(const Dataset&, Rivals&&, Loss, double = 0) = delete;
 
-  std::vector<double> constant(std::span<const double> start = {},
-                               const AllReduce& reduce = {}) const override;
+  bool sees_level() const override { return false; }
 
  private:
   double compute(const Request& request) const override;
