@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(pllf VERSION 0.1.0 DESCRIPTION "Train predictors for the decision they feed" LANGUAGES CXX)
 
 set(PLLF_COMPONENTS "all" CACHE STRING
-    "What to build: all, or any of core;linear;xgboost;torch;decisions;tuning;data;cli;experiments")
+    "What to build: all, or any of core;linear;mlp;xgboost;torch;decisions;tuning;data;cli;experiments")
 option(PLLF_BUILD_TESTS "Build the tests (needs every component)" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)

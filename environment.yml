@@ -20,12 +20,27 @@ dependencies:
   - cli11=2.7
   - nlohmann_json=3.12
   - indicators=2.3
+  - openmpi=5.0
+  # The Python package, and what it is tested beside
+  - python=3.12
+  - nanobind=2.12
+  - scikit-build-core=1.1
+  - pyarrow-core=25.0
+  - scikit-learn=1.9
+  - pandas=3.0
+  - pytorch=2.13.*=cpu*
+  - py-xgboost=3.4.*=cpu*
+  - lightgbm=4.7.*=cpu*
+  - distributed=2026.8
+  - pip
   # Tests and checks
   - gtest=1.17
   - gmock=1.17
   - clang-tools=22.1
   - clang-22=22.1  # The compiler headers that clang-tidy needs.
-  - python=3.12
   - pytest=9
+  - firefox
+  - geckodriver
+  - selenium=4
   - ruff=0.16
   - mypy=1.20

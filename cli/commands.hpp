@@ -16,7 +16,7 @@ struct Arguments {
   ProblemSpec problem;
   int threads = 0;
 
-  std::string model = "auto", method = "auto", loss = "auto";
+  std::string model = "auto", method = "auto", loss = "auto", device = "cpu";
   std::string recipe;
   std::optional<std::uint64_t> seed;
   double time_limit = 0;

@@ -133,10 +133,13 @@ void add_tune_options(CLI::App& command, Arguments& arguments) {
                         "With --time: times to skip between fitting and validation")
             ->check(CLI::Range(0, 1000000000).description(""))
             ->type_name("N"),
-        command.add_flag("--single", arguments.single, "Make one model that runs without pllf"),
+        
         command.add_flag("--verbose", arguments.verbose, "List every candidate")}) {
     option->group(group)->excludes(recipe);
   }
+  command.add_flag("--single", arguments.single, "Make one model that runs without pllf")->group(group);
+ command.add_option("--device", arguments.device, "Where the MLP and XGBoost train")
+      ->check(CLI::IsMember({"cpu", "cuda"}))->type_name("")->group(group);
   command.add_option("--seed", arguments.seed, "The same seed gives the same model (default: 0)")
       ->type_name("N")
       ->group(group);

@@ -56,7 +56,7 @@ Outcome by_paper(const Arguments& arguments, const Rows& rows, const Problem& pr
           "--method paper makes a fixed number of fits; leave out --time-limit");
   require(arguments.gap == 0, "--method paper makes the paper's splits; leave out --gap");
   const auto result = tune_paper(
-      rows.data, problem, paper_learner(arguments.model == "auto" ? "xgboost" : arguments.model),
+      rows.data, problem, paper_learner(arguments.model == "auto" ? "xgboost" : arguments.model, rows.data.rows(), arguments.device),
       {.seed = arguments.seed.value_or(0), .progress = show_progress("Tuning")});
   return {result.predictor,
           {RecipeFile::to_json(result.predictor.recipe()), {result.ga.best}},
@@ -72,7 +72,7 @@ Outcome by_search(const Arguments& arguments, const Rows& rows, const Problem& p
   if (arguments.single) options = options.single();
   options.progress = show_progress("Tuning");
   const auto tuned =
-      pllf::tune(rows.data, problem, search_learners(arguments.model, rows.data), options);
+      pllf::tune(rows.data, problem, search_learners(arguments.model, rows.data, arguments.device), options);
   return {tuned.predictor,
           {RecipeFile::to_json(tuned.predictor.recipe()), tuned.losses, tuned.losses_on_logs},
           (arguments.verbose ? list_candidates(tuned.summary) : "") +
@@ -82,7 +82,7 @@ Outcome by_search(const Arguments& arguments, const Rows& rows, const Problem& p
 Outcome by_recipe(RecipeFile file, const Arguments& arguments, const Schema& schema,
                   const Rows& rows, const Problem& problem) {
   if (arguments.seed) file.fit["seed"] = *arguments.seed;
-  const auto predictor = refit(file.recipe(schema.feature_names()), rows.data, problem);
+  const auto predictor = refit(file.recipe(schema.feature_names(), arguments.device), rows.data, problem);
   ModelExtras extras{file.fit};
   for (const Member& member : predictor.members) {
     if (member.losses.empty()) continue;
@@ -120,7 +120,8 @@ void tune(const Arguments& arguments) {
     outcome =
         (arguments.method == "paper" ? by_paper : by_search)(arguments, rows, posed.problem());
   }
-  save_model({schema, spec, outcome.predictor}, outcome.extras, arguments.out);
+  outcome.extras.script = arguments.single;
+ save_model({schema, spec, outcome.predictor}, outcome.extras, arguments.out);
   std::cout << summarise_table(schema, rows.data) << outcome.summary
             << "Fitted on all rows and saved in " << arguments.out << ".\n";
 }

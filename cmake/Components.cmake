@@ -1,11 +1,12 @@
 # The components and what each needs, for the build and for find_package(pllf) alike.
-set(pllf_all_components core linear xgboost torch decisions tuning data cli experiments)
+set(pllf_all_components core linear mlp xgboost torch decisions tuning data cli experiments)
 set(pllf_linear_needs core)
 set(pllf_xgboost_needs core)
-set(pllf_torch_needs core)
+set(pllf_mlp_needs core)
+set(pllf_torch_needs mlp)
 set(pllf_decisions_needs core)
 set(pllf_tuning_needs decisions linear)
-set(pllf_data_needs tuning xgboost)
+set(pllf_data_needs tuning mlp xgboost)
 set(pllf_cli_needs data)
 set(pllf_experiments_needs cli torch)
 

@@ -2,7 +2,7 @@
 function(pllf_target target)
   target_compile_features(${target} PUBLIC cxx_std_20)
   target_compile_options(${target} PRIVATE
-    -Wall -Wextra -Wshadow -Wno-missing-field-initializers -fno-math-errno)
+    -Wall -Wextra -Wshadow -Wno-missing-field-initializers -fno-math-errno -fno-trapping-math)
   file(RELATIVE_PATH to_libraries /${CMAKE_INSTALL_BINDIR} /${CMAKE_INSTALL_LIBDIR})
   set(origin $<IF:$<PLATFORM_ID:Darwin>,@loader_path,$ORIGIN>)
   set_target_properties(${target} PROPERTIES

@@ -43,7 +43,7 @@ Run run_once(const Plan& plan, const std::string& model, size_t setting, std::ui
   const Choice problem;
   // The paper mentions no scaling of its targets.
   const auto learner =
-      model == "mlp" ? make_learner(model, {{"target_size", "0"}}) : paper_learner(model);
+      model == "mlp" ? make_learner(model, {{"target_size", "0"}}) : paper_learner(model, history.rows());
 
   Predictor ours;
   Predictor squared;

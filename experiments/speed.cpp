@@ -98,7 +98,7 @@ void time_solver(const char* work, const Problem& ours, size_t items, const std:
     bounds += names.emplace_back(concat("x", i)) + (whole ? "\n" : " <= 1\n");
   }
   const auto highs =
-      program_from_text("Minimize\n x0\nSubject To\n" + rows + bounds + "End\n", names);
+      program_from_text("Minimize\n x0\nSubject To\n" + rows + bounds + "End\n", names, true);
 
   Random random(0);
   Matrix<double> costs(200, items);

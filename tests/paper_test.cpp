@@ -55,7 +55,7 @@ TEST(Ga, WithoutMutationAnOffspringLiesBetweenTwoParents) {
 class PaperMethod : public testing::TestWithParam<std::string> {
  protected:
   static PaperResult run(const Dataset& data, int threads = 0) {
-    return tune_paper(data, Choice(), paper_learner(GetParam()),
+    return tune_paper(data, Choice(), paper_learner(GetParam(), data.rows()),
                       {.seed = 3, .threads = threads, .ga = kShort});
   }
 
@@ -98,7 +98,7 @@ TEST(Paper, ScalesTheBreakpointsByTheResidualsOfWhatItFits) {
   Random random(4);
   const auto widest = [&](size_t items) {
     const Dataset data = linear_data(random, 4000, 2, items, 3);
-    return tune_paper(data, Choice(), paper_learner("linear"), {.ga = kShort})
+    return tune_paper(data, Choice(), paper_learner("linear", 0), {.ga = kShort})
         .ga.best.breakpoints()
         .back();
   };
@@ -108,7 +108,7 @@ TEST(Paper, ScalesTheBreakpointsByTheResidualsOfWhatItFits) {
 
 TEST(Paper, RefusesTooFewDecisions) {
   Random random(5);
-  EXPECT_THAT([&] { tune_paper(linear_data(random, 19, 2, 2), Choice(), paper_learner("linear")); },
+  EXPECT_THAT([&] { tune_paper(linear_data(random, 19, 2, 2), Choice(), paper_learner("linear", 0)); },
               Refuses("at least 20"));
 }
 

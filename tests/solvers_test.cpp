@@ -1,6 +1,7 @@
 #include <numeric>
 
 #include "pllf/linear_program.hpp"
+#include "pllf/parameters.hpp"
 #include "pllf/problems.hpp"
 #include "pllf/regret.hpp"
 #include "pllf/shortest_path.hpp"
@@ -312,6 +313,62 @@ TEST(LinearProgram, TheWinnerOfATieDoesNotDependOnEarlierSolves) {
     const auto costs = random_costs(random, 12, -1);
     ASSERT_EQ(solve(used, costs), solve(LinearProgram({file, names}), costs));
   }
+}
+
+// Rows of every sense and variables with every kind of bound, all satisfied by one point.
+std::string random_program(Random& random, size_t columns, size_t rows) {
+  const auto point = random_costs(random, columns);
+  std::string text = "Minimize\n x0\nSubject To\n";
+  for (size_t i = 0; i < rows; ++i) {
+    auto row = random_costs(random, columns);
+    text += concat(" r", i, ":");
+    for (size_t j = 0; j < columns; ++j) {
+      if (random.below(3) == 0) row[j] = 0;
+      text += concat(row[j] < 0 ? " - " : " + ", to_text(std::abs(row[j])), " x", j);
+    }
+    const size_t sense = random.below(4);
+    const auto slack = static_cast<double>(random.below(2));
+    const double side = dot(row, point) + (sense == 0 ? 0 : sense == 1 ? -slack : slack);
+    text += concat(sense == 0 ? " = " : sense == 1 ? " >= " : " <= ", to_text(side), '\n');
+  }
+  text += "Bounds\n";
+  for (size_t j = 0; j < columns; ++j) {
+    text += concat(random.below(9) == 0 ? " -inf" : " -3", " <= x", j, " <= ", random.below(9) == 0 ? "inf\n" : "3\n");
+  }
+  return text + "End\n";
+}
+
+TEST(LinearProgram, PivotingAgreesWithHighsOnCostAndOnRefusal) {
+  Random random(21);
+  const Scratch folder;
+  int solved = 0;
+  for (int trial = 0; trial < 300; ++trial) {
+    std::vector<std::string> names(2 + random.below(20));
+    for (size_t j = 0; j < names.size(); ++j) names[j] = concat("x", j);
+    LinearProgram::Options options{folder.write("p.lp", random_program(random, names.size(), 1 + random.below(15))), names};
+    if (trial % 3 == 1) options.set = {{"r0", Known{0}}};
+    if (trial % 3 == 2) options.set = {{"x1", Known{0}}};
+    const LinearProgram pivoting(options);
+    options.highs_only = true;
+    const LinearProgram highs(options);
+    for (int draw = 0; draw < 10; ++draw) {
+      const auto costs = random_costs(random, names.size());
+      const Vector known{random.uniform(-3, 3)};
+      const auto least = [&](const Problem& problem) {
+        try {
+          Vector decision(costs.size());
+          problem.minimise({costs.size(), known}, costs, decision);
+          return dot(costs, decision);
+        } catch (const Error&) {
+          return 1e9;
+        }
+      };
+      const double expected = least(highs);
+      ASSERT_NEAR(least(pivoting), expected, 1e-6) << trial;
+      solved += expected < 1e9 ? 1 : 0;
+    }
+  }
+  EXPECT_GT(solved, 1500);
 }
 
 TEST(LinearProgram, SolvesCostsOfEverySizeAtOnce) {

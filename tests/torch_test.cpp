@@ -6,7 +6,8 @@
 #include "../torch_plugin/src/tensors.hpp"
 #include "pllf/decision_losses.hpp"
 #include "pllf/nn/loss.hpp"
-#include "pllf/nn/sequential.hpp"
+#include "pllf/nn/module.hpp"
+#include "pllf/nn/torch_services.hpp"
 #include "pllf/piecewise.hpp"
 #include "pllf/problems.hpp"
 #include "pllf/xgb/objective.hpp"
@@ -194,43 +195,48 @@ TEST(TorchLoss, CarriesAnyObjectiveOnAMiniBatch) {
   EXPECT_TRUE(gradient_of(value, input).equal(tensor_of(gradient) / 2));
 }
 
-TEST(Mlp, TheFusedStepMatchesAutograd) {
+// The processor, and a GPU where there is one.
+std::vector<std::string> devices() {
+  if (torch::cuda::is_available()) return {"cpu", "cuda"};
+  return {"cpu"};
+}
+
+TEST(Mlp, TheFusedStepMatchesAutogradOnEveryDevice) {
   Random random(4);
-  const nn::MlpOptions options{.hidden = {9, 6}, .weight_decay = 0.01};
-  const auto layers = nn::random_layers(3, options.hidden, 2, 4);
-  const auto same_weights = [&](int64_t, int64_t) {
-    torch::nn::Sequential network;
-    for (const auto& layer : layers) {
-      if (!network->is_empty()) network->push_back(torch::nn::ReLU());
-      const auto values = nn::to_tensor(layer);
-      torch::nn::Linear linear(values.size(1) - 1, values.size(0));
-      linear->weight.set_data(values.slice(1, 0, -1).clone());
-      linear->bias.set_data(values.select(1, -1).clone());
-      network->push_back(linear);
+  const Dataset data = linear_data(random, 3500, 3, 2);
+  const SquaredError objective(data);
+  const Scratch folder;
+  for (const auto& device : devices()) {
+    for (const size_t batch : {0, 1700, 437}) {
+      const nn::MlpOptions options{.hidden = {9, 6}, .epochs = 3, .batch = batch, .weight_decay = 0.01};
+      const nn::MlpLearner fused(options);
+      const auto expected = fused.fit(data.features, objective)->predict(data.features);
+      const auto model = nn::device_learner(device, options).fit(data.features, objective);
+      EXPECT_LT(rms_difference(model->predict(data.features), expected), 1e-4);
+      const auto saved = fused.load(model->save(folder / "m"));
+      EXPECT_LT(rms_difference(saved->predict(data.features), expected), 1e-4);
     }
-    return nn::any_module(network);
-  };
-  const auto fused = nn::fused_network(layers, options);
-  const auto autograd = nn::autograd_network(same_weights, 3, 2, options, 0);
-  for (const size_t rows : {37, 2500, 1, 64, 2500}) {
-    auto inputs = normal_matrix<float>(random, 4, rows);
-    std::ranges::fill(inputs.row(3), 1);
-    const auto gradient = normal_matrix<float>(random, 2, rows);
-    for (auto* network : {fused.get(), autograd.get()}) {
-      Matrix<float> outputs;
-      network->forward(inputs, outputs);
-      network->step(inputs, gradient);
-    }
-    EXPECT_TRUE(nn::to_tensor(fused->predict(inputs))
-                    .allclose(nn::to_tensor(autograd->predict(inputs)), 1e-4, 1e-5));
+  }
+  EXPECT_THROW(nn::device_learner("cuda:99"), Error);
+}
+
+TEST(PLLFLoss, KeepsTensorsOnTheirDevice) {
+  const Loss loss({.breakpoints = {-1, 0, 2}, .slopes = {-3, -1, 1, 4}});
+  const auto input = torch::linspace(-3, 3, 40).requires_grad_();
+  const auto expected = pllf_loss(input, torch::zeros({40}), loss);
+  for (const auto& name : devices()) {
+    const auto moved = input.detach().to(torch::Device(name)).requires_grad_();
+    const auto value = pllf_loss(moved, torch::zeros_like(moved), loss, {.weight = torch::ones_like(moved)});
+    EXPECT_EQ(value.device(), moved.device());
+    EXPECT_TRUE(value.cpu().allclose(expected));
+    EXPECT_TRUE(gradient_of(value, moved).cpu().allclose(gradient_of(pllf_loss(input, torch::zeros({40}), loss), input)));
   }
 }
 
 TEST(Mlp, TheUsersModuleLearnsAndRepeatsInThreads) {
   Random random(5);
   const Dataset data = linear_data(random, 200, 3, 2, 0.1);
-  const nn::MlpLearner learner(
-      [](int64_t inputs, int64_t outputs) {
+  const auto learner = nn::module_learner( [](int64_t inputs, int64_t outputs) {
         using namespace torch::nn;
         return nn::any_module(
             Sequential(Linear(inputs, 32), Tanh(), Dropout(0.1), Linear(32, outputs)));
@@ -259,7 +265,8 @@ TEST(Mlp, SavesAModuleThatRunsWithoutPllf) {
   const auto model =
       nn::MlpLearner({.hidden = {8, 4}, .epochs = 20}).fit(data.features, SquaredError(data));
   const Scratch folder;
-  auto module = torch::jit::load(model->save(folder / "m").string());
+  pllf_torch_services.save_script(nn::Weights::read(model->save(folder / "m")), folder / "m.pt");
+ auto module = torch::jit::load((folder / "m.pt").string());
   EXPECT_TRUE(module.forward({nn::to_tensor(x)})
                   .toTensor()
                   .allclose(tensor_of(model->predict(data.features)), 1e-5, 1e-5));

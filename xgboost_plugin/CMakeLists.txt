@@ -1,5 +1,5 @@
 find_package(xgboost 3.1 REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
 
-pllf_library(xgboost src/handles.cpp src/learner.cpp src/objective.cpp src/round.cpp)
+pllf_library(xgboost src/handles.cpp src/learner.cpp src/objective.cpp )
 target_link_libraries(pllf_xgboost PUBLIC xgboost::xgboost PRIVATE nlohmann_json::nlohmann_json)

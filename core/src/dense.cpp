@@ -15,22 +15,21 @@ namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-// A tile of results stays in registers: 4 x 3 vectors leave room for the operands in AVX2's 16.
+// A tile of results stays in registers, beside its operands: there are 32 with AVX-512, else 16.
 constexpr size_t kTall = 4;
-constexpr size_t kWide = 3;
+constexpr size_t kWide = HWY_MAX_BYTES >= 64 ? 5 : 3;
 
 // NOLINTBEGIN(*-avoid-c-arrays): std::array would drop the vector types' attributes.
 
-template <size_t Rows, size_t Vectors, bool Partial, class T>
-HWY_INLINE void multiply_tile(const Block<const T>& a, const Block<const T>& b, const Block<T>& c,
-                              Product kind, size_t row, size_t col) {
+template <size_t Rows, size_t Vectors, bool Partial, Product Kind, class T>
+HWY_INLINE void multiply_tile(const Block<const T>& a, const Block<const T>& b, const Block<T>& c, size_t row, size_t col) {
   const hn::ScalableTag<T> d;
   const size_t lanes = hn::Lanes(d);
   const auto load = [&](const T* from) HWY_ATTR {
     return Partial ? hn::LoadN(d, from, c.cols - col) : hn::LoadU(d, from);
   };
-  const size_t down = kind == Product::gated ? 1 : a.stride;
-  const size_t along = kind == Product::gated ? a.stride : 1;
+  const size_t down = Kind == Product::gated ? 1 : a.stride;
+  const size_t along = Kind == Product::gated ? a.stride : 1;
 
   hn::Vec<decltype(d)> sums[Rows][Vectors];
   for (size_t i = 0; i < Rows; ++i) {
@@ -47,37 +46,44 @@ HWY_INLINE void multiply_tile(const Block<const T>& a, const Block<const T>& b, 
   }
   T* const corner = c.row(row) + col;
   const size_t stride = c.stride;
-  HWY_UNROLL(4)
+  HWY_UNROLL(8)
   for (size_t i = 0; i < Rows; ++i) {
-    HWY_UNROLL(4)
+    HWY_UNROLL(8)
     for (size_t j = 0; j < Vectors; ++j) {
       T* to = corner + i * stride + j * lanes;
       auto sum = sums[i][j];
-      if (kind == Product::rectified) sum = hn::Max(sum, hn::Zero(d));
-      if (kind == Product::gated) sum = hn::IfThenElseZero(hn::Gt(load(to), hn::Zero(d)), sum);
+      if (Kind == Product::rectified) sum = hn::Max(sum, hn::Zero(d));
+      if (Kind == Product::gated) sum = hn::IfThenElseZero(hn::Gt(load(to), hn::Zero(d)), sum);
       Partial ? hn::StoreN(sum, d, to, c.cols - col) : hn::StoreU(sum, d, to);
     }
   }
 }
 
-template <size_t Vectors, bool Partial, class T>
-void multiply_columns(const Block<const T> a, const Block<const T> b, const Block<T> c,
-                      Product kind, size_t col) {
+template <size_t Vectors, bool Partial, Product Kind, class T>
+void multiply_columns(const Block<const T> a, const Block<const T> b, const Block<T> c, size_t col) {
   size_t row = 0;
   for (; row + kTall <= c.rows; row += kTall) {
-    multiply_tile<kTall, Vectors, Partial>(a, b, c, kind, row, col);
+    multiply_tile<kTall, Vectors, Partial, Kind>(a, b, c, row, col);
   }
-  for (; row < c.rows; ++row) multiply_tile<1, Vectors, Partial>(a, b, c, kind, row, col);
+  for (; row < c.rows; ++row) multiply_tile<1, Vectors, Partial, Kind>(a, b, c, row, col);
+}
+
+template <Product Kind, class T>
+void multiply_as(Block<const T> a, Block<const T> b, Block<T> c) {
+  const size_t lanes = hn::Lanes(hn::ScalableTag<T>());
+  size_t col = 0;
+  for (; col + kWide * lanes <= c.cols; col += kWide * lanes) {
+    multiply_columns<kWide, false, Kind>(a, b, c, col);
+  }
+  for (; col + 2 * lanes <= c.cols; col += 2 * lanes) multiply_columns<2, false, Kind>(a, b, c, col);
+  for (; col < c.cols; col += lanes) multiply_columns<1, true, Kind>(a, b, c, col);
 }
 
 template <class T>
 void multiply_all(Block<const T> a, Block<const T> b, Block<T> c, Product kind) {
-  const size_t lanes = hn::Lanes(hn::ScalableTag<T>());
-  size_t col = 0;
-  for (; col + kWide * lanes <= c.cols; col += kWide * lanes) {
-    multiply_columns<kWide, false>(a, b, c, kind, col);
-  }
-  for (; col < c.cols; col += lanes) multiply_columns<1, true>(a, b, c, kind, col);
+  if (kind == Product::plain) multiply_as<Product::plain>(a, b, c);
+  if (kind == Product::rectified) multiply_as<Product::rectified>(a, b, c);
+  if (kind == Product::gated) multiply_as<Product::gated>(a, b, c);
 }
 
 template <size_t Rows, size_t Cols, class T>
@@ -101,9 +107,9 @@ HWY_INLINE void dot_tile(const Block<const T>& a, const Block<const T>& b, const
       }
     }
   }
-  HWY_UNROLL(4)
+  HWY_UNROLL(8)
   for (size_t i = 0; i < Rows; ++i) {
-    HWY_UNROLL(4)
+    HWY_UNROLL(8)
     for (size_t j = 0; j < Cols; ++j) c.row(row + i)[col + j] += hn::ReduceSum(d, sums[i][j]);
   }
 }
@@ -113,7 +119,9 @@ HWY_INLINE void dot_tile(const Block<const T>& a, const Block<const T>& b, const
 template <size_t Rows, class T>
 void dot_rows(const Block<const T> a, const Block<const T> b, const Block<T> c, size_t row) {
   size_t col = 0;
-  for (; col + kWide <= c.cols; col += kWide) dot_tile<Rows, kWide>(a, b, c, row, col);
+  constexpr size_t kCols = Rows == 1 ? 8 : kWide + kWide / 4;
+  for (; col + kCols <= c.cols; col += kCols) dot_tile<Rows, kCols>(a, b, c, row, col);
+  for (; col + 2 <= c.cols; col += 2) dot_tile<Rows, 2>(a, b, c, row, col);
   for (; col < c.cols; ++col) dot_tile<Rows, 1>(a, b, c, row, col);
 }
 

@@ -7,47 +7,6 @@
 #include "residuals.hpp"
 
 namespace pllf {
-namespace {
-
-// Per target, the weighted mean of term(row, residual) over the labels that are there.
-template <class Term>
-std::vector<double> mean_over_labels(const Objective& objective,
-                                     std::span<const double> predictions, const AllReduce& reduce,
-                                     Term term) {
-  const auto& labels = objective.data().labels;
-  require(predictions.empty() || predictions.size() == labels.size(), "there are ",
-          predictions.size(), " predictions for ", labels.size(), " labels");
-  const size_t targets = labels.cols();
-  std::vector<double> sums(2 * targets);
-  for (size_t row = 0; row < labels.rows(); ++row) {
-    const double weight = objective.weight(row);
-    for (size_t t = 0, i = row * targets; t < targets; ++t, ++i) {
-      if (std::isnan(labels[i])) continue;
-      sums[t] += weight * term(row, labels[i] - (predictions.empty() ? 0 : predictions[i]));
-      sums[targets + t] += weight;
-    }
-  }
-  if (reduce) reduce(sums);
-  for (size_t t = 0; t < targets; ++t) sums[t] /= sums[targets + t] > 0 ? sums[targets + t] : 1;
-  sums.resize(targets);
-  return sums;
-}
-
-}  // namespace
-
-std::vector<double> typical_residuals(const Objective& objective,
-                                      std::span<const double> predictions,
-                                      std::span<const double> scales, const AllReduce& reduce) {
-  auto typical = mean_over_labels(objective, predictions, reduce, [&](size_t row, double r) {
-    return std::sqrt(std::abs(scales.empty() ? r : r / scales[row]));
-  });
-  for (double& root : typical) {
-    require(std::isfinite(root), "the predictions are no longer finite; the fit has diverged");
-    // A perfect fit has no scale of its own, and any positive one leaves it where it is.
-    root = std::max(root * root, 1e-30);
-  }
-  return typical;
-}
 
 Objective::Objective(const Dataset& data, const AllReduce& reduce)
     : data_(&data), weights_(data.weights) {
@@ -84,13 +43,16 @@ double Objective::evaluate(const Request& request) const {
 
 std::vector<double> Objective::smoothing(std::span<const double> predictions,
                                          const AllReduce& reduce) const {
-  return typical_residuals(*this, predictions, {}, reduce);
+  return typical_residuals<double>({predictions, data().labels, data().targets(), weights_}, reduce);
 }
 
 std::vector<double> Objective::constant(std::span<const double> start,
                                         const AllReduce& reduce) const {
   if (!start.empty() && !sees_level()) return std::vector<double>(data().targets());
-  return mean_over_labels(*this, start, reduce, [](size_t, double r) { return r; });
+  const auto& labels = data().labels;
+  require(start.empty() || start.size() == labels.size(), "there are ", start.size(), " predictions for ", labels.size(), " labels");
+  if (start.empty()) return data().means([&](size_t i) { return labels[i]; }, reduce);
+  return data().means([&](size_t i) { return labels[i] - start[i]; }, reduce);
 }
 
 double SquaredError::compute(const Request& request) const {

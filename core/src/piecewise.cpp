@@ -107,7 +107,7 @@ double PiecewiseLoss::compute(const Request& request) const {
 
 std::vector<double> PiecewiseLoss::smoothing(std::span<const double> predictions,
                                              const AllReduce& reduce) const {
-  return typical_residuals(*this, predictions, data().scales, reduce);
+  return typical_residuals<double>({predictions, data().labels, data().targets(), weights(), data().scales}, reduce);
 }
 
 std::vector<double> PiecewiseLoss::constant(std::span<const double> start,

@@ -59,43 +59,45 @@ std::vector<MiniBatch> shuffled_batches(const Dataset& data, size_t size, std::u
   return batches;
 }
 
-template <class T>
-void OutputObjective::predict(const Matrix<T>& outputs, const MiniBatch& batch) {
-  const size_t targets = outputs.rows();
-  predictions_.resize(outputs.size());
-  derivatives_.resize(outputs.size());
-  for (size_t t = 0; t < targets; ++t) {
-    const double unit = baseline_->unit[t];
-    for (size_t i = 0; i < outputs.cols(); ++i) {
-      const size_t row = batch.rows.empty() ? i : batch.rows[i];
-      predictions_[i * targets + t] = baseline_->predictions(row, t) + unit * outputs(t, i);
-    }
+void OutputObjective::predict(Outputs outputs, const MiniBatch& batch) {
+  const size_t targets = outputs.rows;
+  predictions_.resize(targets * outputs.cols);
+  derivatives_.resize(targets * outputs.cols);
+  const double* start = baseline_->predictions.data();
+  const double* unit = baseline_->unit.data();
+  double* to = predictions_.data();
+  if (targets == 1 && batch.rows.empty()) {  // Apart, so that it compiles to vector instructions.
+    for (size_t i = 0; i < outputs.cols; ++i) to[i] = start[i] + unit[0] * outputs.data[i];
+    return;
+  }
+  for (size_t i = 0; i < outputs.cols; ++i, to += targets) {
+    const double* own = start + targets * (batch.rows.empty() ? i : batch.rows[i]);
+    for (size_t t = 0; t < targets; ++t) to[t] = own[t] + unit[t] * outputs.row(t)[i];
   }
 }
 
-void OutputObjective::smooth_at(const Matrix<double>& outputs) {
+void OutputObjective::smooth_at(Outputs outputs) {
   predict(outputs, {});
   smoothing_ = objective_->smoothing(predictions_);
 }
 
-std::vector<double> OutputObjective::curvature(const Matrix<double>& outputs,
+std::vector<double> OutputObjective::curvature(Outputs outputs,
                                                const MiniBatch& batch) {
   predict(outputs, batch);
   objective_->evaluate({.predictions = predictions_,
                         .decisions = batch.decisions,
                         .curvature = derivatives_,
                         .smoothing = smoothing_});
-  std::vector<double> mean(outputs.rows());
+  std::vector<double> mean(outputs.rows);
   for (size_t t = 0; t < mean.size(); ++t) {
     for (size_t i = t; i < derivatives_.size(); i += mean.size()) mean[t] += derivatives_[i];
-    mean[t] *= baseline_->unit[t] * baseline_->unit[t] / static_cast<double>(outputs.cols());
+    mean[t] *= baseline_->unit[t] * baseline_->unit[t] / static_cast<double>(outputs.cols);
     if (mean[t] == 0) mean[t] = 1;  // Nothing depends on this target, so any value will do.
   }
   return mean;
 }
 
-template <class T>
-double OutputObjective::descend(Matrix<T>& outputs, const MiniBatch& batch, std::uint64_t seed,
+double OutputObjective::descend(dense::Block<float> outputs, const MiniBatch& batch, std::uint64_t seed,
                                 double factor) {
   predict(outputs, batch);
   const double sum = objective_->evaluate({.predictions = predictions_,
@@ -103,18 +105,15 @@ double OutputObjective::descend(Matrix<T>& outputs, const MiniBatch& batch, std:
                                            .gradient = derivatives_,
                                            .smoothing = smoothing_,
                                            .seed = seed});
-  const size_t targets = outputs.rows();
-  const auto rows = static_cast<double>(outputs.cols());
+  const size_t targets = outputs.rows;
+  const auto rows = static_cast<double>(outputs.cols);
   for (size_t t = 0; t < targets; ++t) {
     const double chain = factor * baseline_->unit[t] / rows;
-    for (size_t i = 0; i < outputs.cols(); ++i) {
-      outputs(t, i) = static_cast<T>(chain * derivatives_[i * targets + t]);
+    for (size_t i = 0; i < outputs.cols; ++i) {
+      outputs.row(t)[i] = static_cast<float>(chain * derivatives_[i * targets + t]);
     }
   }
   return sum / rows;
 }
-
-template double OutputObjective::descend(Matrix<float>&, const MiniBatch&, std::uint64_t, double);
-template double OutputObjective::descend(Matrix<double>&, const MiniBatch&, std::uint64_t, double);
 
 }  // namespace pllf

@@ -5,21 +5,22 @@
 #include <algorithm>
 
 #include "pllf/linear.hpp"
+#include "pllf/nn/torch_services.hpp"
 #include "pllf/xgb/learner.hpp"
 
 namespace pllf {
 namespace {
 
-// Merely linking LibTorch would add its start-up time to every command.
-std::shared_ptr<const Learner> make_mlp(const Parameters& parameters) {
-  static auto* const create = [] {
-    void* library = dlopen(PLLF_TORCH_LIBRARY, RTLD_LAZY);
-    void* entry = library == nullptr ? nullptr : dlsym(library, "pllf_new_mlp_learner");
-    // NOLINTNEXTLINE(concurrency-mt-unsafe): glibc keeps this message per thread.
-    if (entry == nullptr) fail("the mlp model needs pllf's torch component: ", dlerror());
-    return reinterpret_cast<Learner* (*)(const Parameters&)>(entry);
-  }();
-  return std::shared_ptr<const Learner>(create(parameters));
+// Merely linking LibTorch would add its start-up time to every command. Null if it is not there.
+const nn::TorchServices* find_torch() {
+  static void* const library = dlopen(PLLF_TORCH_LIBRARY, RTLD_LAZY);
+  if (library == nullptr) return nullptr;
+  return static_cast<const nn::TorchServices*>(dlsym(library, "pllf_torch_services"));
+}
+
+const nn::TorchServices& torch_for(const std::string& purpose) {
+  require(find_torch() != nullptr, purpose, " needs pllf's torch component, " PLLF_TORCH_LIBRARY ", and LibTorch");
+  return *find_torch();
 }
 
 // Small, slow and subsampled trees, whose capacity the number of rounds then sets.
@@ -57,33 +58,53 @@ Parameters network_for(const Dataset& data) {
 
 }  // namespace
 
-std::shared_ptr<const Learner> make_learner(const std::string& name, const Parameters& parameters) {
+std::shared_ptr<const Learner> make_learner(const std::string& name, const Parameters& parameters,
+                                            const std::string& device) {
   if (name == "linear") {
     return std::make_shared<LinearLearner>(from_parameters<LinearOptions>(parameters));
   }
   if (name == "xgboost") {
-    return std::make_shared<xgb::BoostedLearner>(xgb::BoostedLearner::options_from(parameters));
+    auto options = xgb::BoostedLearner::options_from(parameters);
+    options.device = device;
+    return std::make_shared<xgb::BoostedLearner>(options);
   }
   require(name == "mlp", "there is no model \"", name, "\"; there are linear, xgboost and mlp");
-  return make_mlp(parameters);
+  const auto options = from_parameters<nn::MlpOptions>(parameters);
+  return std::make_shared<nn::MlpLearner>(
+      device == "cpu" ? nn::MlpLearner(options) : torch_for("an MLP on " + device).device_learner(device, options));
 }
 
-std::shared_ptr<const Learner> paper_learner(const std::string& name) {
+std::shared_ptr<const Learner> paper_learner(const std::string& name, size_t rows, const std::string& device) {
   if (name == "linear") return make_learner(name, {{"iterations", "30"}});
   if (name == "xgboost") {
-    return make_learner(name, {{"rounds", "100"}, {"eta", "0.3"}, {"max_depth", "6"}});
+    Parameters trees{{"rounds", "100"}, {"eta", "0.3"}, {"max_depth", "6"}};
+    // Every node of a deep tree scans all 256 bins, which takes longer than scanning a few rows.
+    if (rows <= 2'000 && device == "cpu") trees["tree_method"] = "exact";
+    return make_learner(name, trees, device);
   }
   // The paper does not scale its targets, whose size is about 75. Ours are brought to that size.
-  return make_learner(name, {{"target_size", "75"}});
+  return make_learner(name, {{"target_size", "75"}}, device);
 }
 
-Learners search_learners(const std::string& name, const Dataset& data) {
+Learners search_learners(const std::string& name, const Dataset& data, const std::string& device) {
   if (name == "linear") return {ridge_path()};
   if (name != "auto") {
-    return {make_learner(name, name == "mlp" ? network_for(data) : trees_for(data))};
+    return {make_learner(name, name == "mlp" ? network_for(data) : trees_for(data), device)};
   }
-  return {ridge_path(), make_learner("mlp", network_for(data)),
-          make_learner("xgboost", trees_for(data))};
+  return {ridge_path(), make_learner("mlp", network_for(data), device),
+          make_learner("xgboost", trees_for(data), device)};
+}
+
+std::unique_ptr<Model> load_part(const std::string& learner, const std::filesystem::path& file) {
+  // Format 1 kept its networks as TorchScript.
+  if (file.extension() == ".pt") return torch_for(file.string()).read_script(file).model();
+  return make_learner(learner)->load(file);
+}
+
+bool export_script(const std::filesystem::path& weights, const std::filesystem::path& script) {
+  if (find_torch() == nullptr) return false;
+  find_torch()->save_script(nn::Weights::read(weights), script);
+  return true;
 }
 
 }  // namespace pllf

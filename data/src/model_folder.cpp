@@ -93,11 +93,11 @@ Predictor load_predictor(const json& saved, const fs::path& folder) {
   for (const auto& one : saved.at("members")) {
     Member& member = predictor.members.emplace_back();
     member.candidate = {.learner = make_learner(one.at("learner")), .basis = one.at("basis")};
-    member.model = member.candidate.learner->load(folder / one.at("file").get<std::string>());
+ member.model = load_part(one.at("learner"), folder / one.at("file").get<std::string>());
     if (one.contains("pilot")) {
       member.candidate.pilot.basis = one["pilot"].at("basis");
       member.pilot =
-          make_learner("linear")->load(folder / one["pilot"].at("file").get<std::string>());
+          load_part("linear", folder / one["pilot"].at("file").get<std::string>());
     }
     for (const auto& log : one.at("link")) member.link.logs.push_back(log_from_json(log));
   }
@@ -144,6 +144,10 @@ void write_folder(const SavedModel& model, const ModelExtras& extras, const fs::
                              {"table", model.schema.layout},
                              {"problem", problem_to_json(problem)},
                              {"fit", extras.fit}});
+  for (const std::string stem : {"model", "difference"}) {
+    const auto network = folder / (stem + ".mlp.json");
+    if (extras.script && fs::exists(network)) export_script(network, folder / (stem + ".pt"));
+  }
   if (!extras.losses.empty()) {
     write_json(extras.losses_on_logs ? "loss-on-logs.json" : "loss.json",
                losses_to_json(extras.losses));

@@ -135,7 +135,7 @@ json RecipeFile::to_json(const Recipe& recipe) {
   return fit;
 }
 
-Recipe RecipeFile::recipe(std::span<const std::string> feature_names) const try {
+Recipe RecipeFile::recipe(std::span<const std::string> feature_names, const std::string& device) const try {
   require_keys(fit, {"seed", "difference", "members"}, "a fit");
   Recipe result{.difference = fit.at("difference"), .seed = fit.at("seed")};
   for (const auto& member : fit.at("members")) {
@@ -145,7 +145,7 @@ Recipe RecipeFile::recipe(std::span<const std::string> feature_names) const try 
     for (const auto& item : member.at("parameters").items()) {
       parameters[item.key()] = parameter_text(item.value(), feature_names);
     }
-    result.members.push_back({.learner = make_learner(member.at("learner"), parameters),
+    result.members.push_back({.learner = make_learner(member.at("learner"), parameters, device),
                               .loss = loss_from_json(member.at("loss")),
                               .basis = member.at("basis"),
                               .pilot = member.at("pilot"),

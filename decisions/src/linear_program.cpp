@@ -8,6 +8,8 @@
 #include <numeric>
 #include <unordered_map>
 
+#include "tableau.hpp"
+
 namespace pllf {
 namespace {
 
@@ -19,7 +21,6 @@ std::unique_ptr<Highs> quiet_highs() {
   highs->setOptionValue("mip_abs_gap", 0.0);
   // On small programs this heuristic takes longer than the solve.
   highs->setOptionValue("mip_heuristic_run_feasibility_jump", false);
-
   return highs;
 }
 
@@ -40,8 +41,7 @@ std::unordered_map<std::string, HighsInt> positions(const std::vector<std::strin
 
 // A right-hand side or a fixed value that is set for each decision.
 struct Bound {
-  bool row;
-  HighsInt index;
+  size_t variable;  // As a `Tableau` numbers them.
   bool lower, upper;  // Which sides it sets.
   Setting value;
 };
@@ -71,13 +71,17 @@ class LinearProgram::Program {
     }
     for (const HighsInt j : columns_) variables.push_back(lp_.col_names_[j]);
     std::ranges::fill(lp_.col_cost_, 0);
+    if (lp_.isMip()) return;
+    start_ = idle_.emplace_back(borrow())->getBasis();
+    std::vector<size_t> settable;
+    for (const Bound& bound : bounds_) settable.push_back(bound.variable);
+    if (!options.highs_only) tableau_ = Tableau::of(lp_, start_, settable);
   }
 
   // Solves for these costs of the items, beside the known ones.
   HighsModelStatus solve(const Instance& instance, std::span<const double> costs,
                          std::span<double> decision, bool with_known = true) {
-    auto highs = borrow();
-    // HiGHS's tolerances are absolute, so the costs are brought to a size of about 1.
+    // The solvers' tolerances are absolute, so the costs are brought to a size of about 1.
     double size = 0;
     for (const double c : costs) size = std::max(size, std::abs(c));
     for (const double c : known_costs) size = std::max(size, with_known ? 1e-6 * std::abs(c) : 0);
@@ -86,15 +90,31 @@ class LinearProgram::Program {
     for (size_t k = 0; k < (with_known ? all.size() : items); ++k) {
       all[columns_[k]] = (k < items ? costs[k] : known_costs[k - items]) / size;
     }
-    highs->changeColsCost(0, lp_.num_col_ - 1, all.data());
+    std::vector<Tableau::Limits> limits;
     for (const Bound& bound : bounds_) {
       const double value = bound.value(instance);
       require(std::isfinite(value), "a value set in ", name_, " is ", value);
-      if (bound.row) {
-        highs->changeRowBounds(bound.index, bound.lower ? value : -kHighsInf,
-                               bound.upper ? value : kHighsInf);
+      limits.push_back({bound.variable, bound.lower ? value : -kHighsInf, bound.upper ? value : kHighsInf});
+    }
+    std::vector<double> values(all.size());
+    const auto status = tableau_ && tableau_->solve(all, limits, values) ? HighsModelStatus::kOptimal : call_highs(all, limits, values);
+    for (size_t k = 0; status == HighsModelStatus::kOptimal && k < decision.size(); ++k) {
+      const double value = values[columns_[k]];
+      const bool whole = !lp_.integrality_.empty() && lp_.integrality_[columns_[k]] == HighsVarType::kInteger;
+      decision[k] = (whole ? std::round(value) : value) + 0.0;  // Never -0.
+    }
+    return status;
+  }
+
+  HighsModelStatus call_highs(std::span<const double> costs, std::span<const Tableau::Limits> limits, std::vector<double>& values) {
+    auto highs = borrow();
+    highs->changeColsCost(0, lp_.num_col_ - 1, costs.data());
+    for (const auto& [variable, lower, upper] : limits) {
+      const auto index = static_cast<HighsInt>(variable);
+      if (index < lp_.num_col_) {
+        highs->changeColBounds(index, lower, upper);
       } else {
-        highs->changeColBounds(bound.index, value, value);
+        highs->changeRowBounds(index - lp_.num_col_, lower, upper);
       }
     }
     // Every solve starts from the same basis, or the winner of a tie would depend on the last one.
@@ -111,11 +131,7 @@ class LinearProgram::Program {
       highs = std::move(fresh);
     }
     const auto status = highs->getModelStatus();
-    for (size_t k = 0; status == HighsModelStatus::kOptimal && k < decision.size(); ++k) {
-      const double value = highs->getSolution().col_value[columns_[k]];
-      const bool whole = lp_.isMip() && lp_.integrality_[columns_[k]] == HighsVarType::kInteger;
-      decision[k] = (whole ? std::round(value) : value) + 0.0;  // Never -0.
-    }
+    values = highs->getSolution().col_value;
     const std::scoped_lock lock(mutex_);
     if (!afresh) idle_.push_back(std::move(highs));
     return status;
@@ -170,7 +186,7 @@ class LinearProgram::Program {
     require(rows.contains(name) != columns.contains(name), name_, " has ",
             rows.contains(name) ? "both a row and a" : "no row or", " variable \"", name, '"');
     if (columns.contains(name)) {
-      bounds_.push_back({false, columns.at(name), true, true, value});
+      bounds_.push_back({static_cast<size_t>(columns.at(name)), true, true, value});
       return;
     }
     const HighsInt i = rows.at(name);
@@ -178,7 +194,7 @@ class LinearProgram::Program {
     const bool upper = std::isfinite(lp_.row_upper_[i]);
     require(lower != upper || lp_.row_lower_[i] == lp_.row_upper_[i], "the row \"", name, "\" of ",
             name_, " has no single right-hand side to set");
-    bounds_.push_back({true, i, lower, upper, value});
+    bounds_.push_back({lp_.col_cost_.size() + i, lower, upper, value});
   }
 
   std::unique_ptr<Highs> borrow() {
@@ -195,9 +211,7 @@ class LinearProgram::Program {
       // HiGHS keeps the scaling of its first solve, so that one is the same in every copy.
       highs->setOptionValue("presolve", "off");
       highs->run();
-      if (!started_) start_ = highs->getBasis();
-    }
-    started_ = true;
+      }
     return highs;
   }
 
@@ -206,7 +220,7 @@ class LinearProgram::Program {
   std::vector<HighsInt> columns_;  // Of the decision's variables.
   std::vector<Bound> bounds_;
   HighsBasis start_;
-  bool started_ = false;
+  std::optional<Tableau> tableau_;
   bool checked_ = false;
   std::mutex mutex_, checking_;
   std::vector<std::unique_ptr<Highs>> idle_;

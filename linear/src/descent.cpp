@@ -46,41 +46,37 @@ class History {
 
 }  // namespace
 
-Descent::Descent(const Design& design, const Objective& objective, const Baseline& baseline)
-    : design_(design), objective_(objective), baseline_(baseline), loss_(objective, baseline) {}
+Descent::Descent(const Features& features, const Objective& objective, const Baseline& baseline)
+    : design_(features.derived<Design>()),
+      basis_(features.derived<Basis<float>>().values.block()),
+      objective_(objective),
+      loss_(objective, baseline) {}
 
-Weights Descent::least_squares(double penalty) const {
-  const auto& labels = objective_.data().labels;
-  Matrix<double> residuals(labels.cols(), labels.rows());
-  for (size_t t = 0; t < labels.cols(); ++t) {
-    for (size_t i = 0; i < labels.rows(); ++i) {
-      const double r = (labels(i, t) - baseline_.predictions(i, t)) / baseline_.unit[t];
-      // Clipped, so that a wild label cannot throw the start of a robust loss.
-      residuals(t, i) = std::isnan(r) || objective_.weight(i) == 0 ? 0 : std::clamp(r, -8.0, 8.0);
-    }
+dense::Block<const float> Descent::basis_of(const MiniBatch& batch) {
+  if (batch.rows.empty()) return basis_;
+  const auto part = scratch_.resize(basis_.rows, batch.rows.size());
+  for (size_t j = 0; j < part.rows; ++j) {
+    for (size_t i = 0; i < part.cols; ++i) part.row(j)[i] = basis_.row(j)[batch.rows[i]];
   }
-  Weights weights = Weights::Zero(Eigen::Index(labels.cols()), design_.roughness.size());
-  dense::add_dots(block(std::as_const(residuals)), block(design_.basis), block_of(weights));
-  return weights.rowwise() /
-         (static_cast<double>(labels.rows()) * (1 + penalty * design_.roughness));
+  return part;
 }
 
-void Descent::predict(const Weights& weights, const Matrix<double>& basis) {
-  if (outputs_.cols() != basis.cols()) {
-    outputs_ = {static_cast<size_t>(weights.rows()), basis.cols()};
-  }
-  dense::multiply(block_of(weights), block(basis), block(outputs_));
+dense::Block<float> Descent::predict(const Weights& weights, dense::Block<const float> basis) {
+  floats_ = weights.cast<float>();
+  const auto outputs = outputs_.resize(weights.rows(), basis.cols);
+  dense::multiply(block_of(floats_), basis, outputs);
+  return outputs;
 }
 
 void Descent::prepare(double penalty, const Weights& weights) {
-  predict(weights, design_.basis);
-  loss_.smooth_at(outputs_);
+  loss_.smooth_at(predict(weights, basis_));
   MiniBatch sample;
   if (objective_.calls_solver()) {
     sample = shuffled_batches(objective_.data(), 128, 0).front();
-    predict(weights, batch_columns(design_.basis, sample, scratch_));
+    predict(weights, basis_of(sample));
   }
-  const auto curvature = loss_.curvature(outputs_, sample);
+  const auto curvature = loss_.curvature(outputs_.block(), sample);
+  unit_ = std::ranges::max(curvature);
   ridge_ = hessian_ = weights;
   for (Eigen::Index t = 0; t < weights.rows(); ++t) {
     ridge_.row(t) = penalty * curvature[t] * design_.roughness;
@@ -90,11 +86,13 @@ void Descent::prepare(double penalty, const Weights& weights) {
 
 double Descent::evaluate(const Weights& weights, Weights& gradient, const MiniBatch& batch,
                          std::uint64_t seed) {
-  const auto& basis = batch_columns(design_.basis, batch, scratch_);
-  predict(weights, basis);
+  const auto basis = basis_of(batch);
+  const auto outputs = predict(weights, basis);
   gradient = ridge_ * weights;
-  const double value = dot(gradient, weights) / 2 + loss_.descend(outputs_, batch, seed);
-  dense::add_dots(block(std::as_const(outputs_)), block(basis), block_of(gradient));
+  const double value = dot(gradient, weights) / 2 + loss_.descend(outputs, batch, seed, 1 / unit_);
+  floats_.setZero();
+  dense::add_dots(outputs, basis, block_of(floats_));
+  gradient += unit_ * floats_.cast<double>();
   return value;
 }
 
@@ -107,7 +105,7 @@ void Descent::quasi_newton(Weights& weights, int iterations, const std::stop_tok
   for (int iteration = 0; iteration < iterations && !stop.stop_requested(); ++iteration) {
     const Weights direction = history.solve(gradient, hessian_);
     const double promised = dot(direction, gradient);
-    if (promised <= 1e-14 * std::abs(value)) return;
+    if (promised <= 1e-10 * std::abs(value)) return;  // Floats can show no more.
 
     double trial_value = value;
     bool lower = false;

@@ -10,10 +10,7 @@ namespace pllf::linear {
 /// The mean loss plus a ridge penalty as a function of the weights, and two ways down it.
 class Descent {
  public:
-  Descent(const Design& design, const Objective& objective, const Baseline& baseline);
-
-  /// The weights of least penalised squared error, which are the best place to start.
-  Weights least_squares(double penalty) const;
+  Descent(const Features& features, const Objective& objective, const Baseline& baseline);
 
   /// Sets the penalty, and takes the smoothing and the curvature from the fit of these weights.
   void prepare(double penalty, const Weights& weights);
@@ -27,16 +24,20 @@ class Descent {
   void epoch(Weights& weights, Weights& average, const LinearOptions& options, Random& random);
 
  private:
-  void predict(const Weights& weights, const Matrix<double>& basis);
+  dense::Block<const float> basis_of(const MiniBatch& batch);
+  dense::Block<float> predict(const Weights& weights, dense::Block<const float> basis);
   double evaluate(const Weights& weights, Weights& gradient, const MiniBatch& batch = {},
                   std::uint64_t seed = 0);
 
   const Design& design_;
+  dense::Block<const float> basis_;
   const Objective& objective_;
-  const Baseline& baseline_;
+  // The gradient is carried in floats, in units of the loss's curvature.
+  double unit_ = 1;
   OutputObjective loss_;
   Weights ridge_, hessian_;
-  Matrix<double> outputs_, scratch_;
+  Eigen::Array<float, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor> floats_;
+  dense::Panel<float> outputs_, scratch_;
   double steps_ = 0;
 };
 

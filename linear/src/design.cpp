@@ -6,26 +6,34 @@
 
 namespace pllf::linear {
 
-Design::Design(const Features& features) : standardizer(features) {
+namespace {
+
+// Standardised features, [features, some rows], made a part at a time to bound the memory.
+void for_each_part(const Features& features, const Standardizer& standardizer, auto use) {
+  constexpr size_t kPart = 240;
+  dense::Panel<double> storage;
+  for (size_t first = 0; first < features.rows(); first += kPart) {
+    const auto part = storage.resize(features.cols(), std::min(kPart, features.rows() - first));
+    standardizer.write(features, first, {}, part);
+    use(part, first);
+  }
+}
+
+}  // namespace
+
+Design::Design(const Features& features) : standardizer(features.derived<Standardizer>()) {
   const size_t rows = features.rows();
   const size_t cols = features.cols();
-  // Standardised features, [features, some rows], made a part at a time to bound the memory.
-  const auto for_each_part = [&](auto use) {
-    constexpr size_t kPart = 256;
-    Matrix<double> part(cols, kPart);
-    for (size_t first = 0; first < rows; first += kPart) {
-      const size_t count = std::min(kPart, rows - first);
-      for (size_t i = 0; i < count; ++i) {
-        for (size_t j = 0; j < cols; ++j) {
-          part(j, i) = standardizer(features.values()(first + i, j), j);
-        }
-      }
-      use(block(std::as_const(part)).columns(0, count), first);
-    }
-  };
-
+  // Only the triangle that the eigensolver reads, a band at a time.
   Eigen::MatrixXd gram = Eigen::MatrixXd::Zero(Eigen::Index(cols), Eigen::Index(cols));
-  for_each_part([&](auto part, size_t) { dense::add_dots(part, part, block_of(gram)); });
+  for_each_part(features, standardizer, [&](dense::Block<double> part, size_t) {
+    constexpr size_t kBand = 12;
+    for (size_t j = 0; j < cols; j += kBand) {
+      const size_t band = std::min(kBand, cols - j);
+      dense::add_dots(part.part(j, band), part.part(j, cols - j),
+                      block_of(gram).part(j, band).columns(j, cols - j));
+    }
+  });
   Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> eigen;
   if (cols > 0) eigen.compute(gram / static_cast<double>(rows));
 
@@ -47,14 +55,45 @@ Design::Design(const Features& features) : standardizer(features) {
   }
   rotation = {norms.size() - 1, cols, std::move(directions)};
   roughness = decltype(roughness)::Map(norms.data(), Eigen::Index(norms.size()));
+}
 
-  basis = {norms.size(), rows};
-  std::ranges::fill(basis.row(0), 1);
-  for_each_part([&](auto part, size_t first) {
-    dense::multiply(block(std::as_const(rotation)), part,
-                    {basis.data() + rows + first, rotation.rows(), part.cols, rows});
+Weights Design::least_squares(const Features& features, const Objective& objective,
+                              const Baseline& baseline, double clip) const {
+  const auto& labels = objective.data().labels;
+  Weights weights = Weights::Zero(Eigen::Index(labels.cols()), roughness.size());
+  Matrix<double> moments(labels.cols(), features.cols());
+  dense::Panel<double> storage;
+  for_each_part(features, standardizer, [&](dense::Block<double> part, size_t first) {
+    const auto residuals = storage.resize(labels.cols(), part.cols);
+    for (size_t t = 0; t < labels.cols(); ++t) {
+      for (size_t i = 0, row = first; i < part.cols; ++i, ++row) {
+        const double r = (labels(row, t) - baseline.predictions(row, t)) / baseline.unit[t];
+        const bool counts = !std::isnan(r) && objective.weight(row) > 0;
+        weights(Eigen::Index(t), 0) += residuals.row(t)[i] = counts ? std::clamp(r, -clip, clip) : 0;
+      }
+    }
+    dense::add_dots(residuals, part, block(moments));
+  });
+  dense::add_dots(block(moments), block(rotation), block_of(weights).columns(1, rotation.rows()));
+  return weights / static_cast<double>(labels.rows());
+}
+
+template <class T>
+Basis<T>::Basis(const Features& features) {
+  const auto& design = features.derived<Design>();
+  const size_t directions = design.rotation.rows();
+  const auto all = values.resize(1 + directions, features.rows());
+  std::fill_n(all.row(0), all.cols, T{1});
+  dense::Panel<double> storage;
+  for_each_part(features, design.standardizer, [&](dense::Block<double> part, size_t first) {
+    const auto turned = storage.resize(directions, part.cols);
+    dense::multiply(block(design.rotation), part, turned);
+    for (size_t k = 0; k < directions; ++k) std::copy_n(turned.row(k), part.cols, all.row(1 + k) + first);
   });
 }
+
+template struct Basis<float>;
+template struct Basis<double>;
 
 LinearModel Design::model(const Weights& weights, const Baseline& baseline) const {
   LinearModel model;

@@ -7,7 +7,7 @@
 
 namespace pllf::linear {
 
-/// Weights on a design's basis, [targets, basis], in units of the baseline.
+/// Weights on a design's constant and directions, [targets, 1 + directions], in units of the baseline.
 using Weights = Eigen::Array<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
 
 /// Features as uncorrelated directions of variance 1, after a constant. Collinear features merge
@@ -15,13 +15,28 @@ using Weights = Eigen::Array<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowM
 struct Design {
   explicit Design(const Features& features);
 
+  /// Per target, the weights of least squared error, of residuals that are first cut off at `clip`.
+  Weights least_squares(const Features& features, const Objective& objective,
+                        const Baseline& baseline, double clip) const;
+  /// Those weights under a ridge penalty.
+  Weights shrunk(const Weights& weights, double penalty) const {
+    return weights.rowwise() / (1 + penalty * roughness);
+  }
+
   LinearModel model(const Weights& weights, const Baseline& baseline) const;
 
   Standardizer standardizer;
   Matrix<double> rotation;  ///< [directions, features], from standardised features.
-  Matrix<double> basis;     ///< [1 + directions, rows]
-  /// Per row of the basis, the squared norm of the standardised coefficients that it stands for.
+  /// For the constant and each direction, the squared norm of its standardised coefficients.
   Eigen::Array<double, 1, Eigen::Dynamic> roughness;
+};
+
+/// The rows in a design's directions, [1 + directions, rows]. Least squares needs none.
+template <class T>
+struct Basis {
+  explicit Basis(const Features& features);
+
+  dense::Panel<T> values;
 };
 
 template <class Array>

@@ -27,9 +27,9 @@ double room(const Hinges& values, const Hinges& change) {
 
 class InteriorPoint {
  public:
-  InteriorPoint(const Design& design, const PiecewiseLoss& objective, const Baseline& baseline,
+  InteriorPoint(const Features& features, const PiecewiseLoss& objective, const Baseline& baseline,
                 size_t target, Eigen::VectorXd ridge, const Eigen::VectorXd& start)
-      : basis_(design.basis), ridge_(std::move(ridge)) {
+      : basis_(features.derived<Basis<double>>().values.block()), ridge_(std::move(ridge)) {
     const Dataset& data = objective.data();
     const Loss& loss = objective.loss(target);
     const double unit = baseline.unit[target];
@@ -91,21 +91,21 @@ class InteriorPoint {
 
  private:
   Eigen::ArrayXd combine(const Eigen::VectorXd& weights) const {
-    Eigen::ArrayXd fitted(basis_.cols());
-    dense::multiply({weights.data(), 1, basis_.rows()}, block(basis_),
-                    {fitted.data(), 1, basis_.cols()});
+    Eigen::ArrayXd fitted(basis_.cols);
+    dense::multiply({weights.data(), 1, basis_.rows}, basis_,
+                    {fitted.data(), 1, basis_.cols});
     return fitted;
   }
 
   void factorise() {
     give_ = 1 / (at_.above / off_ + at_.below / at_.on);
     const Eigen::ArrayXd stiffness = (jump_ * give_).rowwise().sum();
-    weighted_ = basis_;
-    for (size_t j = 0; j < basis_.rows(); ++j) {
-      Eigen::ArrayXd::Map(&weighted_(j, 0), stiffness.size()) *= stiffness;
+    const auto weighted = weighted_.resize(basis_.rows, basis_.cols);
+    for (size_t j = 0; j < basis_.rows; ++j) {
+      Eigen::ArrayXd::Map(weighted.row(j), stiffness.size()) = Eigen::ArrayXd::Map(basis_.row(j), stiffness.size()) * stiffness;
     }
     Eigen::MatrixXd system = ridge_.asDiagonal();
-    dense::add_dots(block(std::as_const(weighted_)), block(basis_), block_of(system));
+    dense::add_dots(weighted, basis_, block_of(system));
     // Missing labels and zero weights can leave directions that no row pins down.
     system.diagonal().array() += 1e-14 * system.diagonal().maxCoeff();
     factors_.compute(system);
@@ -116,8 +116,8 @@ class InteriorPoint {
     const Hinges push = lower / at_.on - upper / off_;
     const Eigen::ArrayXd slopes = first_slope_ + (jump_ * (at_.on + give_ * push)).rowwise().sum();
     Eigen::VectorXd force = -ridge_.cwiseProduct(at_.weights);
-    dense::add_dots({slopes.data(), 1, basis_.cols()}, block(basis_),
-                    {force.data(), 1, basis_.rows()});
+    dense::add_dots({slopes.data(), 1, basis_.cols}, basis_,
+                    {force.data(), 1, basis_.rows});
     Point step{.weights = factors_.solve(force)};
     step.on = give_ * (push.colwise() - combine(step.weights));
     step.above = (upper + at_.above * step.on) / off_;
@@ -130,22 +130,22 @@ class InteriorPoint {
                      room(at_.on, step.on), room(off_, -step.on)});
   }
 
-  const Matrix<double>& basis_;
+  dense::Block<const double> basis_;
   Eigen::VectorXd ridge_;
   Eigen::ArrayXd first_slope_;
   Hinges jump_, off_, give_;
   Point at_;
-  Matrix<double> weighted_;
+  dense::Panel<double> weighted_;
   Eigen::LDLT<Eigen::MatrixXd> factors_;
 };
 
 }  // namespace
 
-void minimise_exactly(const Design& design, const PiecewiseLoss& objective,
+void minimise_exactly(const Features& features, const PiecewiseLoss& objective,
                       const Baseline& baseline, const Weights& ridge, size_t target,
                       Weights& weights, const std::stop_token& stop) {
   const auto t = Eigen::Index(target);
-  InteriorPoint method(design, objective, baseline, target, ridge.row(t).transpose(),
+  InteriorPoint method(features, objective, baseline, target, ridge.row(t).transpose(),
                        weights.row(t).transpose());
   weights.row(t) = method.solve(stop).transpose();
 }

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <fstream>
+#include <limits>
 #include <nlohmann/json.hpp>
 
 #include "descent.hpp"
@@ -18,25 +19,28 @@ const PiecewiseLoss* as_convex(const Objective& objective) {
   return piecewise;
 }
 
+// Whether every row counts alike in a squared error, so that the design solves it outright.
+bool has_closed_form(const Objective& objective) {
+  return dynamic_cast<const SquaredError*>(&objective) != nullptr && objective.weights().empty() &&
+         std::ranges::none_of(objective.data().labels, [](double y) { return std::isnan(y); });
+}
+
 }  // namespace
 
 Matrix<double> LinearModel::predict(const Features& features) const {
   const size_t cols = fills.size();
   require(features.cols() == cols, "the model takes ", cols, " features, not ", features.cols());
-  constexpr size_t kPart = 64;
+  constexpr size_t kPart = 32;
   Matrix<double> predictions(features.rows(), intercepts.size());
-  Matrix<double> part(kPart, cols);
+  dense::Panel<double> storage;
   for (size_t first = 0; first < features.rows(); first += kPart) {
-    const size_t count = std::min(kPart, features.rows() - first);
-    for (size_t i = 0; i < count; ++i) {
+    const auto part = storage.resize(std::min(kPart, features.rows() - first), cols);
+    for (size_t i = 0; i < part.rows; ++i) {
       std::ranges::copy(intercepts, predictions.row(first + i).begin());
-      for (size_t j = 0; j < cols; ++j) {
-        const float value = features.values()(first + i, j);
-        part(i, j) = std::isnan(value) ? fills[j] : value;
-      }
+      std::ranges::transform(features.values().row(first + i), fills, part.row(i),
+                             [](double value, double fill) { return value == value ? value : fill; });
     }
-    dense::add_dots({part.data(), count, cols}, block(coefficients),
-                    {&predictions(first, 0), count, intercepts.size()});
+    dense::add_dots(part, block(coefficients), block(predictions).part(first, part.rows));
   }
   return predictions;
 }
@@ -81,14 +85,25 @@ std::unique_ptr<Model> LinearLearner::fit(const Features& features, const Object
                                           const FitOptions& options) const {
   const Baseline baseline(features, objective, options);
   const auto& design = features.derived<linear::Design>();
-  linear::Descent descent(design, objective, baseline);
-  linear::Weights weights = descent.least_squares(options_.penalties.front());
-  if (!options.start.empty()) weights.setZero();
+  linear::Weights weights = linear::Weights::Zero(Eigen::Index(baseline.unit.size()), design.roughness.size());
   const auto go_on = [&] {
     return (!options.checkpoint || options.checkpoint(design.model(weights, baseline))) &&
            !options.stop.stop_requested();
   };
+  if (has_closed_form(objective)) {
+    const auto best = design.least_squares(features, objective, baseline, std::numeric_limits<double>::infinity());
+    for (const double penalty : options_.penalties) {
+      weights = design.shrunk(best, penalty);
+      if (!go_on()) break;
+    }
+    return std::make_unique<LinearModel>(design.model(weights, baseline));
+  }
 
+  if (options.start.empty()) {
+    // Clipped, so that a wild label cannot throw the start of a robust loss.
+    weights = design.shrunk(design.least_squares(features, objective, baseline, 8), options_.penalties.front());
+  }
+  linear::Descent descent(features, objective, baseline);
   if (objective.calls_solver()) {
     descent.prepare(options_.penalties.back(), weights);
     linear::Weights iterate = weights;
@@ -103,7 +118,7 @@ std::unique_ptr<Model> LinearLearner::fit(const Features& features, const Object
       descent.prepare(penalty, weights);
       if (convex == nullptr) descent.quasi_newton(weights, options_.iterations, options.stop);
       for (size_t t = 0; convex != nullptr && t < baseline.unit.size(); ++t) {
-        minimise_exactly(design, *convex, baseline, descent.ridge(), t, weights, options.stop);
+        linear::minimise_exactly(features, *convex, baseline, descent.ridge(), t, weights, options.stop);
       }
       if (!go_on()) break;
     }

@@ -5,11 +5,15 @@
 
 #include <fstream>
 
+#include "pllf/nn/module.hpp"
+#include "pllf/nn/torch_services.hpp"
 #include "tensors.hpp"
 
 namespace pllf::nn {
+namespace {
 
-void save_script(const std::filesystem::path& file, const Layers& layers, const Scaling& scaling) {
+void save_script(const Weights& weights, const std::filesystem::path& file) {
+ const auto& [layers, scaling] = weights;
   torch::jit::Module module("Mlp");
   module.register_attribute("training", c10::BoolType::get(), false);
   for_each_part(scaling, [&](const char* name, const std::vector<double>& values) {
@@ -33,26 +37,23 @@ void save_script(const std::filesystem::path& file, const Layers& layers, const 
   require((out << bytes.view() << std::flush).good(), "cannot write ", file);
 }
 
-Layers load_script(const std::filesystem::path& file, Scaling& scaling) try {
+Weights read_script(const std::filesystem::path& file) try {
   const auto module = torch::jit::load(file.string());
-  for_each_part(scaling, [&](const char* name, std::vector<double>& values) {
+  Weights weights;
+  for_each_part(weights.scaling, [&](const char* name, std::vector<double>& values) {
     values = to_vector<double>(module.attr(name).toTensor());
   });
-  Layers layers;
-  size_t width = scaling.inputs.mean.size();
   for (size_t k = 0; module.hasattr(concat("weight", k)); ++k) {
-    const auto weight = module.attr(concat("weight", k)).toTensor();
-    const auto bias = module.attr(concat("bias", k)).toTensor();
-    layers.push_back(to_matrix(torch::cat({weight, bias.unsqueeze(1)}, 1)));
-    require(layers[k].cols() == width + 1, file, " is damaged: its layers do not fit together");
-    width = layers[k].rows();
+    weights.layers.push_back(to_layer(module.attr(concat("weight", k)).toTensor(),
+                                      module.attr(concat("bias", k)).toTensor()));
   }
-  require(!layers.empty() && width == scaling.unit.size() && width == scaling.constant.size() &&
-              scaling.inputs.factor.size() == scaling.inputs.mean.size(),
-          file, " is damaged: its scaling does not fit its layers");
-  return layers;
+  return weights;
 } catch (const c10::Error& error) {
   fail(file, " is not a saved network: ", error.what_without_backtrace());
 }
 
+}  // namespace
 }  // namespace pllf::nn
+
+const pllf::nn::TorchServices pllf_torch_services{pllf::nn::save_script, pllf::nn::read_script,
+                                                  pllf::nn::device_learner};

@@ -4,14 +4,20 @@
 
 #include <vector>
 
-#include "network.hpp"
+#include "pllf/dense.hpp"
+#include "pllf/matrix.hpp"
 
 namespace pllf::nn {
 
-/// A copy.
+/// Over the block's own memory.
+inline torch::Tensor view_of(dense::Block<const float> block) {
+  return torch::from_blob(const_cast<float*>(block.data),
+                          {static_cast<int64_t>(block.rows), static_cast<int64_t>(block.cols)},
+                          {static_cast<int64_t>(block.stride), 1});
+}
+
 inline torch::Tensor to_tensor(const Matrix<float>& matrix) {
-  return torch::tensor(at::ArrayRef<float>(matrix.data(), matrix.size()))
-      .reshape({static_cast<int64_t>(matrix.rows()), static_cast<int64_t>(matrix.cols())});
+  return view_of({matrix.data(), matrix.rows(), matrix.cols()}).clone();
 }
 
 template <class T>
@@ -20,17 +26,11 @@ std::vector<T> to_vector(const torch::Tensor& tensor) {
   return {values.template data_ptr<T>(), values.template data_ptr<T>() + values.numel()};
 }
 
-inline Matrix<float> to_matrix(const torch::Tensor& tensor) {
-  return {static_cast<size_t>(tensor.size(0)), static_cast<size_t>(tensor.size(1)),
-          to_vector<float>(tensor)};
-}
-
-/// Visits the parts of a `Scaling` with the names that they are saved under.
-void for_each_part(auto& scaling, auto visit) {
-  visit("mean", scaling.inputs.mean);
-  visit("factor", scaling.inputs.factor);
-  visit("constant", scaling.constant);
-  visit("unit", scaling.unit);
+/// A linear layer as one of `Layers`.
+inline Matrix<float> to_layer(const torch::Tensor& weight, const torch::Tensor& bias) {
+  const auto both = torch::cat({weight, bias.unsqueeze(1)}, 1);
+  return {static_cast<size_t>(both.size(0)), static_cast<size_t>(both.size(1)),
+          to_vector<float>(both)};
 }
 
 }  // namespace pllf::nn

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "pllf/dense.hpp"
+
 namespace pllf {
 
 std::optional<SoftLog> SoftLog::fit(std::vector<double> values) {
@@ -19,17 +21,11 @@ std::optional<SoftLog> SoftLog::fit(std::vector<double> values) {
   return SoftLog{floor, std::max(floor, quantile(1))};
 }
 
-double SoftLog::stretch(double x) const { return std::clamp(x, floor, ceiling); }
+
 
 double SoftLog::operator()(double x) const {
   const double inside = stretch(x);
   return std::log(inside / floor) + (x - inside) / inside;
-}
-
-double SoftLog::inverse(double z) const {
-  if (z <= 0) return floor * (1 + z);
-  const double x = floor * std::exp(z);
-  return x <= ceiling ? x : ceiling * (1 + z - std::log(ceiling / floor));
 }
 
 Link Link::logs_of(const Matrix<double>& labels) {
@@ -54,11 +50,25 @@ void Link::apply(std::span<double> values) const {
 }
 
 void Link::invert(std::span<double> values) const {
-  for (size_t t = 0; t < logs.size(); ++t) {
-    const auto& log = logs[t];
-    for (size_t i = t; log && i < values.size(); i += logs.size()) {
-      values[i] = log->inverse(values[i]);
+  if (identity()) return;
+  const size_t width = logs.size();
+  std::vector<double> tops(width);
+  for (size_t t = 0; t < width; ++t) tops[t] = logs[t] ? std::log(logs[t]->ceiling / logs[t]->floor) : 0;
+  // With z clamped to the log's range as y, the inverse is floor exp(y) (1 + z - y).
+  std::vector<double> powers;
+  const size_t most = width * (1 + 1024 / width);
+  for (; !values.empty(); values = values.subspan(powers.size())) {
+    powers.resize(std::min(most, values.size()));
+    for (size_t t = 0; t < width; ++t) {
+      if (!logs[t]) continue;
+      for (size_t i = t; i < powers.size(); i += width) {
+        powers[i] = std::min(std::max(values[i], 0.0), tops[t]);
+        values[i] = logs[t]->floor * (1 + values[i] - powers[i]);
+      }
     }
+    dense::exponentiate(powers);
+    for (size_t i = 0; i < powers.size(); ++i) values[i] *= powers[i];
+    std::ranges::fill(powers, 0);
   }
 }
 

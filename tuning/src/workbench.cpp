@@ -13,22 +13,6 @@
 namespace pllf {
 namespace {
 
-// The weighted mean of term(label's position) over the labels that are there, for each target.
-std::vector<double> target_means(const Dataset& data, auto term) {
-  std::vector<double> sums(data.targets());
-  for (size_t t = 0; t < data.targets(); ++t) {
-    double total = 0;
-    for (size_t row = 0; row < data.rows(); ++row) {
-      if (std::isnan(data.labels(row, t))) continue;
-      const double weight = data.weight(row);
-      sums[t] += weight * term(row * data.targets() + t);
-      total += weight;
-    }
-    sums[t] /= total;
-  }
-  return sums;
-}
-
 double average(const std::vector<double>& values) {
   return std::reduce(values.begin(), values.end()) / static_cast<double>(values.size());
 }
@@ -103,8 +87,8 @@ const Workbench::FittedPilot& Workbench::fitted(const Pilot& pilot) const {
     constexpr double kTiny = 1e-30;  // For labels that the pilot fits exactly.
     result->deviation =
         kTiny +
-        std::sqrt(average(target_means(plain, [&](size_t i) { return std::pow(residual(i), 2); })));
-    result->spreads = target_means(plain, [&](size_t i) {
+        std::sqrt(average(plain.means([&](size_t i) { return std::pow(residual(i), 2); })));
+    result->spreads = plain.means([&](size_t i) {
       return kTiny + std::sqrt(std::numbers::pi / 2) * std::abs(residual(i));
     });
 
@@ -114,8 +98,8 @@ const Workbench::FittedPilot& Workbench::fitted(const Pilot& pilot) const {
       Matrix<double> values = predictions;
       on.link.invert(values);
       const auto shortfall =
-          target_means(plain, [&](size_t i) { return data_.labels[i] - values[i]; });
-      result->offset = target_means(plain, [&](size_t i) {
+          plain.means([&](size_t i) { return data_.labels[i] - values[i]; });
+      result->offset = plain.means([&](size_t i) {
         const auto& log = on.link.logs[i % plain.targets()];
         return log ? log->stretch(values[i]) : 1;
       });
@@ -199,7 +183,7 @@ std::unique_ptr<Objective> Workbench::objective(const Candidate& candidate) cons
   // The labels' own deviation, which the perturbation and the report term are measured in.
   const auto deviation = [&] {
     const auto mean = SquaredError(data_).constant();
-    return 1e-30 + std::sqrt(average(target_means(data_, [&](size_t i) {
+    return 1e-30 + std::sqrt(average(data_.means([&](size_t i) {
              return std::pow(data_.labels[i] - mean[i % mean.size()], 2);
            })));
   };

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string>
 
+#include "pllf/boosting.hpp"
 #include "pllf/xgb/handles.hpp"
 
 namespace pllf::xgb {
@@ -12,6 +13,15 @@ inline std::string array_interface(const float* data, size_t rows, size_t cols) 
   return R"({"data":[)" + std::to_string(reinterpret_cast<std::uintptr_t>(data)) +
          R"(,true],"shape":[)" + std::to_string(rows) + "," + std::to_string(cols) +
          R"(],"typestr":"<f4","version":3})";
+}
+
+/// Grows one round's trees.
+inline void boost(BoosterHandle booster, DMatrixHandle matrix, int round, size_t targets,
+                  const TreeDerivatives& derivatives) {
+  const size_t rows = derivatives.gradient.size() / targets;
+  check(XGBoosterTrainOneIter(booster, matrix, round,
+                              array_interface(derivatives.gradient.data(), rows, targets).c_str(),
+                              array_interface(derivatives.hessian.data(), rows, targets).c_str()));
 }
 
 /// The booster's whole configuration, as JSON.

@@ -8,10 +8,25 @@
 #include "interface.hpp"
 #include "pllf/random.hpp"
 #include "pllf/training.hpp"
-#include "round.hpp"
+
 
 namespace pllf::xgb {
 namespace {
+
+// Parameters take effect at the first query. Without one, the first round would start an OpenMP
+// thread on every core, and those would spin beside the other fits.
+void settle(BoosterHandle booster) {
+  int trained = 0;
+  check(XGBoosterBoostedRounds(booster, &trained));
+}
+
+// XGBoost falls back on the processor with only a warning.
+void require_device(const std::string& device) {
+  if (device == "cpu") return;
+  const auto probe = make_booster(nullptr, {{"num_feature", "1"}, {"verbosity", "0"}, {"device", device}});
+  const auto used = nlohmann::json::parse(configuration(probe.get()))["learner"]["generic_param"]["device"];
+  require(used != "cpu", "XGBoost cannot train on \"", device, "\": it was built without CUDA or finds no such GPU; use the device cpu");
+}
 
 // The DMatrix copies of one set of features. A copy serves one fit at a time and keeps its
 // histogram index from one fit to the next.
@@ -48,7 +63,12 @@ class BoostedModel final : public Model {
       : booster_(std::move(booster)), constant_(std::move(constant)), unit_(std::move(unit)) {}
 
   BoosterHandle booster() const { return booster_.get(); }
-  void finish() { growing_ = false; }
+  // A finished model predicts from the caller's memory, on the processor.
+  void finish() {
+    growing_ = false;
+    set_parameters(booster(), {{"device", "cpu"}});
+    settle(booster());
+  }
 
   Matrix<double> predict(const Features& features) const override {
     bst_ulong cols = 0;
@@ -124,11 +144,12 @@ class BoostedModel final : public Model {
 
 BoostedLearner::BoostedLearner(BoostingOptions options) : options_(std::move(options)) {
   require(options_.rounds > 0, "boosting needs at least one round");
+  require_device(options_.device);
   // XGBoost only warns of a parameter that it does not know, so look for each in its configuration.
   const auto probe = make_booster(nullptr, {{"num_feature", "1"}, {"nthread", "1"}});
   const auto known = configuration(probe.get());
   for (const auto& [name, value] : options_.parameters) {
-    for (const char* ours : {"objective", "base_score", "num_target", "booster", "seed"}) {
+    for (const char* ours : {"objective", "base_score", "num_target", "booster", "seed", "device"}) {
       require(name != ours, "the boosted learner sets XGBoost's \"", name, "\" itself");
     }
     require(name != "tree_method" || value != "approx",
@@ -164,6 +185,7 @@ std::unique_ptr<Model> BoostedLearner::fit(const Features& features,
   Parameters parameters = options_.parameters;
   parameters.insert({{"nthread", "1"},
                      {"tree_method", "hist"},
+{"device", options_.device},
                      {"base_score", "0"},
                      {"num_target", to_text(targets)},
                      {"seed", to_text(random.bits() >> 33U)},
@@ -171,15 +193,14 @@ std::unique_ptr<Model> BoostedLearner::fit(const Features& features,
   const auto matrix = features.derived<MatrixPool>().borrow();
   auto model = std::make_unique<BoostedModel>(make_booster(matrix.get(), parameters),
                                               baseline.constant, baseline.unit);
-  // Parameters take effect at the first query. Without one, the first round would start an OpenMP
-  // thread on every core, and those would spin beside the other fits.
-  int trained = 0;
-  check(XGBoosterBoostedRounds(model->booster(), &trained));
+  settle(model->booster());
   Matrix<double> predictions = baseline.predictions;
-  Round step;
+  ObjectiveDerivatives differentiate;
+  std::vector<float> gradient(predictions.size());
+  std::vector<float> hessian(predictions.size());
   for (int round = 1; round <= options_.rounds; ++round) {
-    step.differentiate(objective, predictions, random.bits());
-    step.boost(model->booster(), matrix.get(), round - 1, baseline.unit);
+    differentiate(objective, predictions, random.bits(), {gradient, hessian}, baseline.unit);
+ boost(model->booster(), matrix.get(), round - 1, targets, {gradient, hessian});
     const bool shown = options.checkpoint && is_checkpoint(round, options_.rounds);
     if ((shown && !options.checkpoint(*model)) || options.stop.stop_requested()) break;
     const auto margin = margins(model->booster(), matrix.get(), true);

@@ -1,24 +1,24 @@
 #include "pllf/xgb/objective.hpp"
 
-#include <array>
+
 #include <cmath>
 #include <nlohmann/json.hpp>
-#include <optional>
+
 
 #include "interface.hpp"
 #include "pllf/piecewise.hpp"
-#include "round.hpp"
+
 
 namespace pllf::xgb {
 namespace {
 
 using nlohmann::json;
 
-std::vector<double> field(DMatrixHandle matrix, const char* name) {
+std::span<const float> field(DMatrixHandle matrix, const char* name) {
   bst_ulong size = 0;
   const float* values = nullptr;
   check(XGDMatrixGetFloatInfo(matrix, name, &size, &values));
-  return {values, values + size};
+  return {values, size};
 }
 
 AllReduce cluster_sum() {
@@ -82,66 +82,72 @@ class SmallUnit {
   Parameters original_;
 };
 
-std::vector<double> predictions(BoosterHandle booster, DMatrixHandle matrix, bool training) {
-  const auto values = margins(booster, matrix, training);
-  return {values.begin(), values.end()};
+// Read afresh each time, since they may have changed.
+Batch<float> labels_and_weights(DMatrixHandle matrix) {
+  bst_ulong rows = 0;
+  check(XGDMatrixNumRow(matrix, &rows));
+  const auto labels = field(matrix, "label");
+  require(!labels.empty(), "the matrix has no labels");
+  return {.labels = labels, .targets = labels.size() / rows, .weights = field(matrix, "weight")};
 }
 
 }  // namespace
 
-// The objective on one matrix. Its labels are read afresh each time, since they may have changed.
-class Objective::Binding {
- public:
-  Binding(const Objective& owner, DMatrixHandle matrix) : objective_(owner.bound_) {
-    bst_ulong rows = 0;
-    check(XGDMatrixNumRow(matrix, &rows));
-    if (objective_ != nullptr) {
-      require(rows == objective_->data().rows(), "the matrix has ", rows,
-              " rows, but the objective's data has ", objective_->data().rows());
-      return;
-    }
-    auto labels = field(matrix, "label");
-    require(!labels.empty(), "the matrix has no labels");
-    const size_t targets = labels.size() / rows;
-    data_ = {.labels = {rows, targets, std::move(labels)}, .weights = field(matrix, "weight")};
-    objective_ = &loss_.emplace(data_, owner.losses_, cluster_sum());
+void Objective::with_objective(DMatrixHandle matrix,
+                               const std::function<void(const pllf::Objective&)>& use) const {
+  if (bound_ == nullptr) {
+    const Dataset data = labels_of(labels_and_weights(matrix));
+    use(PiecewiseLoss(data, losses_, cluster_sum()));
+    return;
   }
-
-  const pllf::Objective& objective() const { return *objective_; }
-
- private:
-  Dataset data_;
-  std::optional<PiecewiseLoss> loss_;
-  const pllf::Objective* objective_;
-};
+  bst_ulong rows = 0;
+  check(XGDMatrixNumRow(matrix, &rows));
+  require(rows == bound_->data().rows(), "the matrix has ", rows,
+          " rows, but the objective's data has ", bound_->data().rows());
+  use(*bound_);
+}
 
 void Objective::update(BoosterHandle booster, DMatrixHandle matrix, int round) const {
-  const Binding binding(*this, matrix);
-  const auto& objective = binding.objective();
   int trained = 0;
   check(XGBoosterBoostedRounds(booster, &trained));
-  if (trained == 0) start_booster(booster, matrix, objective);
+  if (trained == 0) {
+    with_objective(matrix, [&](auto& objective) { start_booster(booster, matrix, objective); });
+  }
 
-  Round step;
-  step.differentiate(objective, predictions(booster, matrix, true), round, cluster_sum());
+  const auto predictions = margins(booster, matrix, true);
+  const auto storage = std::make_unique_for_overwrite<float[]>(2 * predictions.size());  // NOLINT
+  const TreeDerivatives derivatives{{storage.get(), predictions.size()},
+                                    {storage.get() + predictions.size(), predictions.size()}};
+  std::vector<double> smoothing;
+  if (bound_ == nullptr) {
+    auto batch = labels_and_weights(matrix);
+    batch.predictions = predictions;
+    smoothing = differentiate(losses_, batch, derivatives, cluster_sum());
+  } else {
+    with_objective(matrix, [&](auto& objective) {
+      const std::vector<double> values(predictions.begin(), predictions.end());
+      smoothing = ObjectiveDerivatives()(objective, values, round, derivatives, {}, cluster_sum());
+    });
+  }
+
   double smallest = 1;
-  for (const double typical : step.smoothing()) {
+  for (const double typical : smoothing) {
     if (typical > 1e-18) smallest = std::min(smallest, typical);
   }
   const SmallUnit small(booster, smallest);
-  step.boost(booster, matrix, round, std::vector(objective.data().targets(), small.unit()));
+  if (small.unit() != 1) {
+    for (float& gradient : derivatives.gradient) gradient *= static_cast<float>(1 / small.unit());
+  }
+  boost(booster, matrix, round, smoothing.size(), derivatives);
 }
 
 double Objective::evaluate(BoosterHandle booster, DMatrixHandle matrix) const {
-  const Binding binding(*this, matrix);
-  const auto& objective = binding.objective();
-  std::array sums{objective.evaluate({.predictions = predictions(booster, matrix, false)}), 0.0};
-  const auto& labels = objective.data().labels;
-  for (size_t row = 0; row < labels.rows(); ++row) {
-    for (const double y : labels.row(row)) sums[1] += std::isnan(y) ? 0 : objective.weight(row);
-  }
-  if (const auto reduce = cluster_sum()) reduce(sums);
-  return sums[0] / sums[1];
+  double mean = 0;
+  with_objective(matrix, [&](auto& objective) {
+    const auto values = margins(booster, matrix);
+    mean = mean_loss(objective, std::vector<double>(values.begin(), values.end()), cluster_sum());
+  });
+  return mean;
 }
 
 }  // namespace pllf::xgb

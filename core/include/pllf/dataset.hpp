@@ -5,6 +5,7 @@
 
 #include "pllf/features.hpp"
 #include "pllf/matrix.hpp"
+#include "pllf/sums.hpp"
 
 namespace pllf {
 
@@ -42,6 +43,10 @@ struct Dataset {
   /// The mean of its rows' sample weights.
   double decision_weight(size_t decision) const;
   std::vector<double> decision_weights() const;
+  /// Per target, the weighted mean of term(i) over the positions i of the labels that are there.
+  std::vector<double> means(auto term, const AllReduce& reduce = {}) const {
+    return label_means<double>(labels, targets(), weights, term, reduce);
+  }
   /// The rows of these decisions, in order.
   std::vector<size_t> rows_of(std::span<const size_t> decisions) const;
   Dataset select(std::span<const size_t> decisions) const;

@@ -1,9 +1,12 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
+#include <span>
+#include <vector>
 
-/// The two matrix products in the learners' inner loops. Eigen fixes its instruction set when it
-/// is compiled; these choose theirs at run time, so a portable build still gets AVX-512.
+/// The arithmetic of the learners' inner loops. Eigen fixes its instruction set when it is
+/// compiled; these choose theirs at run time, so a portable build still gets AVX-512.
 namespace pllf::dense {
 
 /// Part of a row-major matrix, whose rows start `stride` numbers apart.
@@ -18,7 +21,39 @@ struct Block {
   Block columns(std::size_t first, std::size_t count) const {
     return {data + first, rows, count, stride};
   }
-  Block<const T> view() const { return {data, rows, cols, stride}; }
+  Block part(std::size_t first_row, std::size_t count) const {
+    return {row(first_row), count, cols, stride};
+  }
+  // NOLINTNEXTLINE(google-explicit-constructor)
+  operator Block<const T>() const { return {data, rows, cols, stride}; }
+};
+
+/// Storage whose rows start on cache lines, an odd number apart so that they do not evict each
+/// other.
+template <class T>
+class Panel {
+ public:
+  Panel() = default;
+  Panel(std::size_t rows, std::size_t cols) { resize(rows, cols); }
+  Panel(Panel&&) noexcept = default;
+  Panel& operator=(Panel&&) noexcept = default;
+
+  /// Keeps no values.
+  Block<T> resize(std::size_t rows, std::size_t cols) {
+    constexpr std::size_t kLine = 64 / sizeof(T);
+    const std::size_t stride = ((cols + kLine - 1) / kLine | 1U) * kLine;
+    if (storage_.size() < rows * stride + kLine) storage_.resize(rows * stride + kLine);
+    void* start = storage_.data();
+    std::size_t room = storage_.size() * sizeof(T);
+    return block_ = {static_cast<T*>(std::align(64, 0, start, room)), rows, cols, stride};
+  }
+
+  Block<T> block() { return block_; }
+  Block<const T> block() const { return block_; }
+
+ private:
+  std::vector<T> storage_;
+  Block<T> block_{};
 };
 
 enum class Product : unsigned char {
@@ -35,5 +70,20 @@ void multiply(Block<const double> a, Block<const double> b, Block<double> c,
 /// c += a transpose(b)
 void add_dots(Block<const float> a, Block<const float> b, Block<float> c);
 void add_dots(Block<const double> a, Block<const double> b, Block<double> c);
+
+/// Row j becomes (x - mean[j]) * factor[j], with 0 for NaN.
+void standardise(Block<float> x, std::span<const double> mean, std::span<const double> factor);
+void standardise(Block<double> x, std::span<const double> mean, std::span<const double> factor);
+
+void exponentiate(std::span<double> values);
+
+/// One step of Adam with PyTorch's constants. `step` counts from 1.
+struct AdamStep {
+  std::span<float> weights, mean, square;
+  std::span<const float> gradient;
+  double rate, weight_decay;
+  int step;
+};
+void adam(const AdamStep& step);
 
 }  // namespace pllf::dense

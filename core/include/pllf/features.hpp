@@ -6,6 +6,7 @@
 #include <typeindex>
 #include <utility>
 
+#include "pllf/dense.hpp"
 #include "pllf/matrix.hpp"
 
 namespace pllf {
@@ -47,9 +48,10 @@ struct Standardizer {
   Standardizer() = default;
   explicit Standardizer(const Features& features);
 
-  double operator()(float value, size_t col) const {
-    return value == value ? (value - mean[col]) * factor[col] : 0;
-  }
+  /// Writes one column for each of `rows` or, if that is empty, for each row from `first` on.
+  template <class T>
+  void write(const Features& features, size_t first, std::span<const size_t> rows,
+             dense::Block<T> columns) const;
 
   std::vector<double> mean;
   std::vector<double> factor;  ///< 1 / deviation, or 0 for a feature that never varies.

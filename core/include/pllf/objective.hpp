@@ -1,16 +1,14 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
+
 #include <span>
 #include <vector>
 
 #include "pllf/dataset.hpp"
+#include "pllf/sums.hpp"
 
 namespace pllf {
-
-/// Replaces each number with its sum over all the workers of a cluster. Empty on one machine.
-using AllReduce = std::function<void(std::span<double>)>;
 
 /// What a learner minimises on one dataset, which must outlive it. Safe to share among threads.
 class Objective {

@@ -40,37 +40,26 @@ dense::Block<const T> block(const Matrix<T>& matrix) {
   return {matrix.data(), matrix.rows(), matrix.cols()};
 }
 
-/// A batch's part of a matrix that has one column per row of data. It may lie in `scratch`.
-template <class T>
-const Matrix<T>& batch_columns(const Matrix<T>& all, const MiniBatch& batch, Matrix<T>& scratch) {
-  if (batch.rows.empty()) return all;  // NOLINT(bugprone-return-const-ref-from-parameter)
-  if (scratch.cols() != batch.rows.size()) scratch = {all.rows(), batch.rows.size()};
-  for (size_t j = 0; j < all.rows(); ++j) {
-    for (size_t i = 0; i < batch.rows.size(); ++i) scratch(j, i) = all(j, batch.rows[i]);
-  }
-  return scratch;
-}
-
 /// An objective as a function of a model's outputs, which are [targets, rows of the batch]:
 /// prediction = baseline + unit * output. One for each fit, since it keeps buffers.
 class OutputObjective {
  public:
+  using Outputs = dense::Block<const float>;
+
   OutputObjective(const Objective& objective, const Baseline& baseline)
       : objective_(&objective), baseline_(&baseline) {}
 
   /// Sets the smoothing from these outputs for all rows. Until then there is none.
-  void smooth_at(const Matrix<double>& outputs);
+  void smooth_at(Outputs outputs);
 
   /// Per target, the mean curvature in the outputs. Needs the smoothing.
-  std::vector<double> curvature(const Matrix<double>& outputs, const MiniBatch& batch);
+  std::vector<double> curvature(Outputs outputs, const MiniBatch& batch);
 
   /// The mean loss per row. Replaces the outputs with its gradient, times `factor`.
-  template <class T>
-  double descend(Matrix<T>& outputs, const MiniBatch& batch, std::uint64_t seed, double factor = 1);
+  double descend(dense::Block<float> outputs, const MiniBatch& batch, std::uint64_t seed, double factor = 1);
 
  private:
-  template <class T>
-  void predict(const Matrix<T>& outputs, const MiniBatch& batch);
+  void predict(Outputs outputs, const MiniBatch& batch);
 
   const Objective* objective_;
   const Baseline* baseline_;

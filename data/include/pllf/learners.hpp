@@ -1,20 +1,32 @@
 #pragma once
 
+#include <filesystem>
 #include <memory>
 #include <string>
 
 #include "pllf/tune.hpp"
 
-/// The built-in learners by name: linear, xgboost and mlp. LibTorch is loaded only for the last.
+/// The built-in learners by name: linear, xgboost and mlp. The last two can train on the `device`
+/// cuda; linear models always train on the processor. LibTorch is loaded only where it is needed.
 namespace pllf {
 
 std::shared_ptr<const Learner> make_learner(const std::string& name,
-                                            const Parameters& parameters = {});
+                                            const Parameters& parameters = {},
+                                            const std::string& device = "cpu");
 
-/// With the settings of Hong and others (2025).
-std::shared_ptr<const Learner> paper_learner(const std::string& name);
+/// With the settings of Hong and others (2025), for data of this many rows.
+std::shared_ptr<const Learner> paper_learner(const std::string& name, size_t rows,
+                                             const std::string& device = "cpu");
 
 /// What the default search tries on data of this shape, for one name or for "auto".
-Learners search_learners(const std::string& name, const Dataset& data);
+Learners search_learners(const std::string& name, const Dataset& data,
+                         const std::string& device = "cpu");
+
+/// Reads what a built-in learner's model saved.
+std::unique_ptr<Model> load_part(const std::string& learner, const std::filesystem::path& file);
+
+/// Writes a saved MLP again as a TorchScript module. Returns false if pllf was built without
+/// LibTorch.
+bool export_script(const std::filesystem::path& weights, const std::filesystem::path& script);
 
 }  // namespace pllf

@@ -8,7 +8,7 @@
 /// A self-contained model on disk. docs/command.md lists its files.
 namespace pllf {
 
-inline constexpr int kModelFormat = 1;
+inline constexpr int kModelFormat = 2;
 
 struct SavedModel {
   Schema schema;
@@ -21,6 +21,7 @@ struct ModelExtras {
   nlohmann::json fit;        ///< The recipe.
   std::vector<Loss> losses;  ///< The tuned loss, if there is one.
   bool losses_on_logs = false;
+ bool script = false;  ///< Whether a network that stands alone is also written as TorchScript.
 };
 
 /// Throws `Error` unless the folder is absent, empty, or holds only an earlier model.

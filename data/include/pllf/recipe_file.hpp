@@ -18,7 +18,7 @@ struct RecipeFile {
 
   /// A learner's parameter may be an object with a value per feature name, such as
   /// `"monotone_constraints": {"price": -1}`. Features that it leaves out get 0.
-  Recipe recipe(std::span<const std::string> feature_names) const;
+  Recipe recipe(std::span<const std::string> feature_names, const std::string& device = "cpu") const;
 
   Layout layout;
   ProblemSpec problem;

@@ -19,6 +19,9 @@ class LinearProgram final : public Problem {
     std::vector<std::string> items;  ///< The variables whose coefficients are predicted.
     /// By name, a row's right-hand side or the value that a variable is fixed at.
     std::map<std::string, Setting> set = {};
+/// Otherwise a small program without whole-number variables is solved again by pivots from
+/// a basis that HiGHS found, and by HiGHS only where that answer fails its check.
+bool highs_only = false;
   };
   /// Throws `Error` for a file that is no such program, or lacks a name.
   explicit LinearProgram(const Options& options);

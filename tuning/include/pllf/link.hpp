@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <span>
 #include <vector>
@@ -15,9 +16,9 @@ struct SoftLog {
   static std::optional<SoftLog> fit(std::vector<double> values);
 
   double operator()(double x) const;
-  double inverse(double z) const;
+  
   /// The derivative of the inverse, given its value.
-  double stretch(double x) const;
+  double stretch(double x) const { return std::min(std::max(x, floor), ceiling); }
 
   double floor, ceiling;
 };

@@ -9,13 +9,14 @@ struct BoostingOptions {
   /// XGBoost's own, such as `eta` and `max_depth`. `lambda` and `min_child_weight` count rows of
   /// average curvature; `alpha` and `gamma` are in units of the labels' mean absolute deviation.
   Parameters parameters = {};
+ std::string device = "cpu";  ///< Or cuda. It is no part of a recipe.
 };
 
 /// Boosted trees, on one thread per fit. Its stages are rounds, and its models save as stock
 /// XGBoost JSON files.
 class BoostedLearner final : public Learner {
  public:
-  /// Throws `Error` for a parameter that XGBoost does not know.
+  /// Throws `Error` for a parameter that XGBoost does not know, or a device that is not there.
   explicit BoostedLearner(BoostingOptions options = {});
   /// The inverse of `parameters()`.
   static BoostingOptions options_from(Parameters parameters);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <memory>
+#include <functional>
 #include <vector>
 
 #include "pllf/loss.hpp"
@@ -31,7 +31,7 @@ class Objective {
   double evaluate(BoosterHandle booster, DMatrixHandle matrix) const;
 
  private:
-  class Binding;
+  void with_objective(DMatrixHandle matrix, const std::function<void(const pllf::Objective&)>& use) const;
 
   std::vector<Loss> losses_;
   const pllf::Objective* bound_ = nullptr;

@@ -1,14 +1,10 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
+#include <memory>
 #include <vector>
 
 #include "pllf/learner.hpp"
-
-namespace torch::nn {
-class AnyModule;
-}  // namespace torch::nn
 
 namespace pllf::nn {
 
@@ -33,29 +29,25 @@ struct MlpOptions {
   }
 };
 
-/// Makes a fresh module from float [rows, inputs] to [rows, outputs], on the device to train on.
-using ModuleFactory = std::function<torch::nn::AnyModule(int64_t inputs, int64_t outputs)>;
+class Engine;
 
 /// A network trained by Adam on standardised features. Its stages are epochs.
 class MlpLearner final : public Learner {
  public:
-  /// The built-in network, which trains in one fused pass and saves as a TorchScript module.
+  /// The built-in network, which trains in one fused pass and needs no LibTorch.
   explicit MlpLearner(MlpOptions options = {});
-  /// Your own module in place of `options.hidden`, trained by autograd.
-  explicit MlpLearner(ModuleFactory make_module, MlpOptions options = {});
+  /// See `pllf/nn/module.hpp` for the engines that train by autograd.
+  MlpLearner(std::shared_ptr<const Engine> engine, MlpOptions options);
 
   std::unique_ptr<Model> fit(const Features& features, const Objective& objective,
                              const FitOptions& options = {}) const override;
-  std::string name() const override { return make_module_ ? "module" : "mlp"; }
+  std::string name() const override;
   Parameters parameters() const override { return to_parameters(options_); }
   std::unique_ptr<Model> load(const std::filesystem::path& file) const override;
 
  private:
   MlpOptions options_;
-  ModuleFactory make_module_;
+  std::shared_ptr<const Engine> engine_;
 };
 
 }  // namespace pllf::nn
-
-/// For programs that load this library only when they need it. The caller owns the result.
-extern "C" pllf::Learner* pllf_new_mlp_learner(const pllf::Parameters& parameters);

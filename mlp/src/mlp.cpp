@@ -3,33 +3,20 @@
 #include <cmath>
 #include <utility>
 
-#include "network.hpp"
+#include "pllf/nn/network.hpp"
 #include "pllf/random.hpp"
 #include "pllf/training.hpp"
 
 namespace pllf::nn {
 namespace {
 
-Matrix<float> network_inputs(const Features& features, const Standardizer& standardize,
-                             size_t first, size_t count) {
-  Matrix<float> inputs(features.cols() + 1, count);
-  for (size_t i = 0; i < count; ++i) {
-    for (size_t j = 0; j < features.cols(); ++j) {
-      inputs(j, i) = static_cast<float>(standardize(features.values()(first + i, j), j));
-    }
-  }
-  std::ranges::fill(inputs.row(features.cols()), 1);
-  return inputs;
+// For `rows` or, if that is empty, for `count` rows from `first` on.
+void write_inputs(const Features& features, const Standardizer& standardizer, size_t first,
+                  size_t count, std::span<const size_t> rows, dense::Panel<float>& inputs) {
+  const auto all = inputs.resize(features.cols() + 1, count);
+  standardizer.write(features, first, rows, all.part(0, features.cols()));
+  std::fill_n(all.row(features.cols()), count, 1.0F);
 }
-
-struct TrainingInputs {
-  explicit TrainingInputs(const Features& features)
-      : standardizer(features),
-        values(network_inputs(features, standardizer, 0, features.rows())) {}
-
-  Standardizer standardizer;
-  Matrix<float> values;
-};
 
 class NetworkModel final : public Model {
  public:
@@ -41,15 +28,18 @@ class NetworkModel final : public Model {
   Matrix<double> predict(const Features& features) const override {
     require(features.cols() == scaling_.inputs.mean.size(), "the model takes ",
             scaling_.inputs.mean.size(), " features, not ", features.cols());
-    constexpr size_t kPart = 1000;
+    constexpr size_t kPart = 256;
     Matrix<double> predictions(features.rows(), scaling_.unit.size());
+    dense::Panel<float> inputs;
+    dense::Panel<float> results;
     for (size_t first = 0; first < features.rows(); first += kPart) {
       const size_t count = std::min(kPart, features.rows() - first);
-      const auto outputs =
-          network_->predict(network_inputs(features, scaling_.inputs, first, count));
-      for (size_t t = 0; t < outputs.rows(); ++t) {
+      write_inputs(features, scaling_.inputs, first, count, {}, inputs);
+      const auto outputs = results.resize(predictions.cols(), count);
+      network_->predict(inputs.block(), outputs);
+      for (size_t t = 0; t < outputs.rows; ++t) {
         for (size_t i = 0; i < count; ++i) {
-          predictions(first + i, t) = scaling_.constant[t] + scaling_.unit[t] * outputs(t, i);
+          predictions(first + i, t) = scaling_.constant[t] + scaling_.unit[t] * outputs.row(t)[i];
         }
       }
     }
@@ -57,9 +47,7 @@ class NetworkModel final : public Model {
   }
 
   std::filesystem::path save(const std::filesystem::path& stem) const override {
-    const auto path = std::filesystem::path(stem) += ".pt";
-    network_->save(path, scaling_);
-    return path;
+    return network_->save(stem, scaling_);
   }
 
  private:
@@ -80,21 +68,32 @@ void resize_targets(Baseline& baseline, double size, std::span<const double> sta
 
 // What brings the gradient to a size of about 1, so that Adam's epsilon and the weight decay mean
 // the same for any slopes and labels.
-double gradient_factor(OutputObjective& loss, const Dataset& data) {
+double gradient_factor(OutputObjective& loss, const Dataset& data, double unit) {
   const auto sample = shuffled_batches(data, 256, 0).front();
-  Matrix<double> outputs(data.targets(), sample.rows.empty() ? data.rows() : sample.rows.size());
-  loss.descend(outputs, sample, 0);
+  Matrix<float> outputs(data.targets(), sample.rows.empty() ? data.rows() : sample.rows.size());
+  loss.descend(block(outputs), sample, 0, 1 / unit);
   double size = 0;
   for (const double g : outputs) size += std::abs(g);
-  return size > 0 ? 1 / size : 1;
+  return (size > 0 ? 1 / size : 1) / unit;
 }
 
 }  // namespace
 
-MlpLearner::MlpLearner(MlpOptions options) : MlpLearner(nullptr, std::move(options)) {}
+std::unique_ptr<Model> network_model(std::unique_ptr<Network> network, Scaling scaling) {
+  return std::make_unique<NetworkModel>(std::move(network), std::move(scaling));
+}
 
-MlpLearner::MlpLearner(ModuleFactory make_module, MlpOptions options)
-    : options_(std::move(options)), make_module_(std::move(make_module)) {
+std::unique_ptr<Network> Engine::make(Layers start, const MlpOptions& options, std::uint64_t /*seed*/) const {
+  return fused_network(std::move(start), options);
+}
+
+std::unique_ptr<Model> Engine::load(const std::filesystem::path& file) const {
+  return Weights::read(file).model();
+}
+
+MlpLearner::MlpLearner(MlpOptions options) : MlpLearner(std::make_shared<Engine>(), std::move(options)) {}
+
+MlpLearner::MlpLearner(std::shared_ptr<const Engine> engine, MlpOptions options) : options_(std::move(options)), engine_(std::move(engine)) {
   require(options_.epochs > 0 && options_.rate > 0 && options_.weight_decay >= 0 &&
               options_.target_size >= 0 && std::ranges::count(options_.hidden, 0) == 0,
           "a network's epochs, rate and widths must be positive, and its weight decay and target "
@@ -105,32 +104,31 @@ std::unique_ptr<Model> MlpLearner::fit(const Features& features, const Objective
                                        const FitOptions& options) const {
   Baseline baseline(features, objective, options);
   resize_targets(baseline, options_.target_size, options.start);
-  const auto& inputs = features.derived<TrainingInputs>();
+  const auto& standardizer = features.derived<Standardizer>();
   const size_t targets = baseline.unit.size();
   Random random(options.seed);
-
-  std::unique_ptr<Network> fresh;
-  if (make_module_) {
-    fresh = autograd_network(make_module_, features.cols(), targets, options_, random.bits());
-  } else {
-    auto layers = random_layers(features.cols(), options_.hidden, targets, random.bits());
-    if (!options.start.empty()) std::ranges::fill(layers.back(), 0);
-    fresh = fused_network(std::move(layers), options_);
-  }
-  auto model = std::make_unique<NetworkModel>(
-      std::move(fresh), Scaling{inputs.standardizer, baseline.constant, baseline.unit});
+  const auto seed = random.bits();
+  auto layers = random_layers(features.cols(), options_.hidden, targets, seed);
+  if (!options.start.empty()) std::ranges::fill(layers.back(), 0);
+  auto model = std::make_unique<NetworkModel>(engine_->make(std::move(layers), options_, seed),
+                                              Scaling{standardizer, baseline.constant, baseline.unit});
 
   OutputObjective loss(objective, baseline);
-  const double factor = gradient_factor(loss, objective.data());
-  Matrix<float> scratch;
-  Matrix<float> outputs;
+  const double factor = gradient_factor(loss, objective.data(), std::ranges::max(baseline.unit));
+  dense::Panel<float> inputs;
+  dense::Panel<float> results;
   for (int epoch = 1; epoch <= options_.epochs && !options.stop.stop_requested(); ++epoch) {
     for (const auto& batch : shuffled_batches(objective.data(), options_.batch, random.bits())) {
-      const auto& x = batch_columns(inputs.values, batch, scratch);
-      model->network().forward(x, outputs);
+      const size_t count = batch.rows.empty() ? features.rows() : batch.rows.size();
+      if (epoch == 1 || !batch.rows.empty()) {
+        write_inputs(features, standardizer, 0, count, batch.rows, inputs);
+      }
+      const auto outputs = results.resize(targets, count);
+      model->network().forward(inputs.block(), outputs);
       const double value = loss.descend(outputs, batch, random.bits(), factor);
       require(std::isfinite(value), "the network diverged in epoch ", epoch, "; lower its rate");
-      model->network().step(x, outputs);
+      model->network().step(inputs.block(), outputs);
+      if (options.stop.stop_requested()) break;
     }
     const bool shown = options.checkpoint && is_checkpoint(epoch, options_.epochs);
     if (shown && !options.checkpoint(*model)) break;
@@ -138,15 +136,10 @@ std::unique_ptr<Model> MlpLearner::fit(const Features& features, const Objective
   return model;
 }
 
+std::string MlpLearner::name() const { return engine_->name(); }
+
 std::unique_ptr<Model> MlpLearner::load(const std::filesystem::path& file) const {
-  Scaling scaling;
-  auto network = make_module_ ? load_autograd_network(make_module_, file, scaling)
-                              : fused_network(load_script(file, scaling), options_);
-  return std::make_unique<NetworkModel>(std::move(network), std::move(scaling));
+  return engine_->load(file);
 }
 
 }  // namespace pllf::nn
-
-pllf::Learner* pllf_new_mlp_learner(const pllf::Parameters& parameters) {
-  return new pllf::nn::MlpLearner(pllf::from_parameters<pllf::nn::MlpOptions>(parameters));
-}

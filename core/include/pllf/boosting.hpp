@@ -1,0 +1,42 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "pllf/batch.hpp"
+#include "pllf/objective.hpp"
+
+/// One round's derivatives, in the form that boosted trees' parameters assume: per target, the
+/// Hessian has a mean of 1. The size of the slopes or weights then changes nothing.
+namespace pllf {
+
+/// Where they go, row-major [rows, targets].
+struct TreeDerivatives {
+  std::span<float> gradient, hessian;
+};
+
+/// Under piecewise losses, straight from a framework's floats. Returns the typical residuals.
+std::vector<double> differentiate(std::span<const Loss> losses, Batch<float> batch,
+                                  const TreeDerivatives& out, const AllReduce& reduce = {});
+
+/// Under any objective. One for each fit, since it keeps buffers.
+class ObjectiveDerivatives {
+ public:
+  /// The trees' leaves come out in multiples of each target's `unit`, if that is given. Returns the
+  /// typical residuals.
+  std::vector<double> operator()(const Objective& objective, std::span<const double> predictions,
+                                 std::uint64_t seed, const TreeDerivatives& out,
+                                 std::span<const double> unit = {}, const AllReduce& reduce = {});
+
+ private:
+  std::vector<double> gradient_, curvature_;
+};
+
+/// A batch's labels and weights as a dataset. Throws `Error` for one that is not valid.
+Dataset labels_of(const Batch<float>& batch);
+
+/// The weighted mean loss per label, as a metric for early stopping.
+double mean_loss(const Objective& objective, std::span<const double> predictions,
+                 const AllReduce& reduce = {});
+
+}  // namespace pllf
