@@ -1,15 +1,26 @@
 find_package(CLI11 2.3 REQUIRED)
 find_package(indicators REQUIRED)
+find_package(MPI COMPONENTS CXX)
 
 add_library(pllf_progress STATIC progress.cpp)
 pllf_target(pllf_progress)
 target_include_directories(pllf_progress PUBLIC .)
 target_link_libraries(pllf_progress PUBLIC pllf::tuning PRIVATE indicators::indicators)
 
-pllf_program(pllf main.cpp apply.cpp summary.cpp tune.cpp)
-target_compile_definitions(pllf PRIVATE PLLF_VERSION="${PROJECT_VERSION}")
-target_link_libraries(pllf PRIVATE pllf::data pllf_progress CLI11::CLI11)
+pllf_program(pllf
+  apply.cpp charts.cpp cluster.cpp importance.cpp journal.cpp main.cpp report.cpp tune.cpp)
+target_compile_definitions(pllf PRIVATE PLLF_VERSION="${PROJECT_VERSION}"
+  PLLF_MPI_MODULE="${CMAKE_SHARED_MODULE_PREFIX}pllf_mpi${CMAKE_SHARED_MODULE_SUFFIX}")
+target_link_libraries(pllf PRIVATE pllf::data pllf_progress CLI11::CLI11 ${CMAKE_DL_LIBS})
 if(TARGET pllf_torch)
   add_dependencies(pllf pllf_torch)
 endif()
 install(TARGETS pllf)
+
+if(MPI_FOUND)
+  add_library(pllf_mpi MODULE mpi_module.cpp)
+  pllf_target(pllf_mpi)
+  target_link_libraries(pllf_mpi PRIVATE pllf::tuning MPI::MPI_CXX)
+  add_dependencies(pllf pllf_mpi)
+  install(TARGETS pllf_mpi LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
+endif()

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "pllf/posed_problem.hpp"
+#include "pllf/training_job.hpp"
 
 namespace pllf::cli {
 
@@ -16,12 +16,10 @@ struct Arguments {
   ProblemSpec problem;
   int threads = 0;
 
-  std::string model = "auto", method = "auto", loss = "auto", device = "cpu";
+  Choices choices;
   std::string recipe;
   std::optional<std::uint64_t> seed;
-  double time_limit = 0;
-  size_t gap = 0;
-  bool single = false;
+  
   bool verbose = false;
 
   std::string baseline;

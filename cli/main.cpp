@@ -1,7 +1,9 @@
 #include <CLI/CLI.hpp>
+#include <csignal>
 #include <iostream>
 
 #include "commands.hpp"
+#include "pllf/names.hpp"
 #include "pllf/validation.hpp"
 
 namespace pllf::cli {
@@ -12,6 +14,33 @@ constexpr auto kExamples = R"(Examples:
   pllf predict model new.csv --out predictions.csv
   pllf decide model new.csv --out decisions.csv
   pllf evaluate model test.csv --baseline my_predictions.csv)";
+
+constexpr auto kTuneExamples = R"(Examples:
+  pllf tune trips.csv --targets 'time_*' --problem choice --out model
+  pllf tune sales.csv --targets sold --group day --item product --time day \
+    --problem newsvendor --underage margin --overage waste --out model
+  pllf tune prices.csv --targets price --group day --item hour \
+    --problem lp --lp battery.lp --out model
+  pllf tune this_year.csv --recipe model --out model)";
+
+// CLI11 would report what a mistyped word leaves missing, and not the word itself.
+void require_known_words(CLI::App& app, std::span<char*> words) {
+  if (words.empty() || words[0][0] == '-') return;
+  std::vector<std::string> names;
+  for (const auto* command : app.get_subcommands(nullptr)) names.push_back(command->get_name());
+  require(std::ranges::count(names, words[0]) > 0, "there is no command \"", words[0], '"', suggest(names, words[0]));
+  names.clear();
+  for (const auto* option : app.get_subcommand(words[0])->get_options()) {
+    for (const auto& name : option->get_lnames()) names.push_back("--" + name);
+  }
+  for (const std::string_view word : words.subspan(1)) {
+    if (word == "--") return;
+    const auto name = word.substr(0, word.find('='));
+    if (!name.starts_with("--") || std::ranges::count(names, name) > 0) continue;
+    const auto near = nearest(names, name);
+    fail(words[0], " has no option ", name, near ? concat("; did you mean ", *near, '?') : concat("; see pllf ", words[0], " --help"));
+  }
+}
 
 void add_common_options(CLI::App& command, Arguments& arguments) {
   command.add_option("table", arguments.table, "CSV, TSV, gzipped or Parquet file")->required();
@@ -71,7 +100,8 @@ void add_problem_options(CLI::App& command, ProblemSpec& spec, const std::string
 }
 
 void add_tune_options(CLI::App& command, Arguments& arguments) {
-  command.add_option("--out", arguments.out, "The model folder to write")
+  command.footer(kTuneExamples);
+ command.add_option("--out", arguments.out, "The model folder to write")
       ->required()
       ->type_name("FOLDER");
   const auto role = [&](const char* name, auto& value, const char* type, const char* help) {
@@ -112,24 +142,24 @@ void add_tune_options(CLI::App& command, Arguments& arguments) {
                      ->type_name("PATH")
                      ->group(group);
   for (auto* option :
-       {command.add_option("--model", arguments.model, "The learner")
+       {command.add_option("--model", arguments.choices.model, "The learner")
             ->check(CLI::IsMember({"auto", "linear", "xgboost", "mlp"}))
             ->type_name(""),
-        command.add_option("--method", arguments.method, "The default search, or the paper's GA")
+        command.add_option("--method", arguments.choices.method, "The default search, or the paper's GA")
             ->check(CLI::IsMember({"auto", "paper"}))
             ->type_name(""),
         command
-            .add_option("--loss", arguments.loss,
+            .add_option("--loss", arguments.choices.loss,
                         "auto, pllf, margin, spo+, spo+report, perturbed, quantile, squared, "
                         "absolute or a JSON file")
             ->type_name("NAME"),
         command
-            .add_option("--time-limit", arguments.time_limit,
+            .add_option("--time-limit", arguments.choices.options.time_limit,
                         "Return the best so far after this long")
             ->check(CLI::Range(1e-9, 1e9).description(""))
             ->type_name("SECONDS"),
         command
-            .add_option("--gap", arguments.gap,
+            .add_option("--gap", arguments.choices.gap,
                         "With --time: times to skip between fitting and validation")
             ->check(CLI::Range(0, 1000000000).description(""))
             ->type_name("N"),
@@ -137,8 +167,8 @@ void add_tune_options(CLI::App& command, Arguments& arguments) {
         command.add_flag("--verbose", arguments.verbose, "List every candidate")}) {
     option->group(group)->excludes(recipe);
   }
-  command.add_flag("--single", arguments.single, "Make one model that runs without pllf")->group(group);
- command.add_option("--device", arguments.device, "Where the MLP and XGBoost train")
+  command.add_flag("--single", arguments.choices.single, "Make one model that runs without pllf")->group(group);
+ command.add_option("--device", arguments.choices.device, "Where the MLP and XGBoost train")
       ->check(CLI::IsMember({"cpu", "cuda"}))->type_name("")->group(group);
   command.add_option("--seed", arguments.seed, "The same seed gives the same model (default: 0)")
       ->type_name("N")
@@ -185,7 +215,8 @@ int run(int argc, char** argv) {
       ->type_name("FILE");
   evaluation.add_flag("--json", arguments.json, "Write JSON");
 
-  CLI11_PARSE(app, argc, argv);
+  require_known_words(app, std::span(argv, argc).subspan(1));
+ CLI11_PARSE(app, argc, argv);
   with_threads(arguments.threads, [&] { chosen(arguments); });
   require(std::cout.flush().good(), "cannot write to standard output");
   return 0;
@@ -195,6 +226,7 @@ int run(int argc, char** argv) {
 }  // namespace pllf::cli
 
 int main(int argc, char** argv) {
+ std::signal(SIGXFSZ, SIG_IGN);  // So that a limit on file size is an error like a full disk.
   try {
     return pllf::cli::run(argc, argv);
   } catch (const std::bad_alloc&) {

@@ -21,7 +21,7 @@ int main() {
 
   const auto& summary = tuned.summary;
   std::cout << "Chose " << tuned.predictor.members[0].candidate.describe() << ".\nRegret "
-            << summary.regret << ", against " << summary.squared_error->regret
+            << summary.regret.mean << ", against " << summary.squared_error->regret.mean
             << " under squared error.\n";
   return summary.squared_error->gain.low > 0 ? 0 : 1;
 }

@@ -46,9 +46,12 @@ int main(int argc, char** argv) {
     require(argc == 2, "usage: pllf-demo-data FOLDER");
     const std::filesystem::path folder = argv[1];
     Random random(0);
-    write_csv(experiments::trips(2000, true, random), folder / "train.csv");
-    write_csv(experiments::trips(2000, true, random), folder / "test.csv");
-    write_csv(experiments::trips(5, false, random), folder / "new.csv");
+    const auto write = [&](const char* name, size_t count, bool with_times) {
+      write_csv([&](const auto& put) { put(experiments::trips(count, with_times, random)); }, folder / name);
+    };
+    write("train.csv", 2000, true);
+    write("test.csv", 2000, true);
+    write("new.csv", 5, false);
     return 0;
   });
 }

@@ -43,7 +43,7 @@ Run run_once(const Plan& plan, const std::string& model, size_t setting, std::ui
   const Choice problem;
   // The paper mentions no scaling of its targets.
   const auto learner =
-      model == "mlp" ? make_learner(model, {{"target_size", "0"}}) : paper_learner(model, history.rows());
+      model == "mlp" ? make_learner(model, {{"target_size", "0"}}) : paper_learner(model);
 
   Predictor ours;
   Predictor squared;
@@ -109,7 +109,7 @@ void report(const Plan& plan, const std::string& model, std::span<const Run> run
       "features",           "noise_ratio",     "informative_share", "seed",
       "pllf_regret",        "squared_regret",  "floor_regret",      "pllf_regret_200",
       "squared_regret_200", "floor_regret_200"};
-  write_csv(to_columns(names, {runs.size(), names.size(), cells}), plan.out / (model + ".csv"));
+  write_csv([&](const auto& put) { put(to_columns(names, {runs.size(), names.size(), cells})); }, plan.out / (model + ".csv"));
   write_file(plan.out / (model + ".svg"),
              draw_figure("Less regret than squared error: " + model, bars, claim.average));
 }

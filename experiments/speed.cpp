@@ -1,15 +1,17 @@
-// Times the plugins and the solvers beside their baselines, in turn, on one thread.
+// Times the plugins and the solvers beside their baselines, in turn, on one thread. Given a case's
+// folder, it prints the seconds of the paper's search with a linear model instead.
 
 #include <ATen/Parallel.h>
 
 #include <chrono>
 
+#include "case.hpp"
 #include "driver.hpp"
-
+#include "pllf/learners.hpp"
+#include "pllf/paper.hpp"
 #include "pllf/linear_program.hpp"
 #include "pllf/nn/loss.hpp"
 #include "pllf/problems.hpp"
-
 #include "pllf/shortest_path.hpp"
 #include "pllf/xgb/objective.hpp"
 #include "synthetic.hpp"
@@ -44,7 +46,7 @@ void time_torch_loss() {
   const auto slopes = torch::tensor(loss.slopes());
   const auto intercepts = torch::tensor(loss.intercepts());
   const nn::PLLFLossOptions options(loss);
-  for (const int64_t size : {1'000, 100'000, 10'000'000}) {
+  for (const int64_t size : {1'000, 10'000, 100'000, 1'000'000, 10'000'000}) {
     const auto input = torch::randn({size}).requires_grad_();
     const auto target = torch::randn({size});
     const auto both_ways = [&](auto forward) {
@@ -61,6 +63,9 @@ void time_torch_loss() {
     });
     const auto work = concat("Torch loss and gradient, ", size, " elements");
     report(work, "`bucketize` and `gather`", gathered, ours);
+    if (size == 1'000) {
+      report(work, "`sum`, which is autograd's own cost", both_ways([&] { return input.sum(); }), ours);
+    }
     report(work, "`l1_loss`", both_ways([&] { return at::l1_loss(input, target); }), ours);
   }
 }
@@ -146,12 +151,25 @@ void time_solvers() {
   time_solver("A knapsack of 40 items", Knapsack({weights, 80}), 40, load + " <= 80\n", true);
 }
 
+double paper_search_seconds(const std::filesystem::path& folder) {
+  const Case given(folder);
+  const size_t used = given.training().decisions() * 4 / 5;
+  return 1e-6 * microseconds([&] {
+    search_paper(given.training().select(index_range(0, used * 7 / 10)), given.training().select(index_range(used * 7 / 10, used)),
+                 given.problem(), paper_learner("linear"), {.threads = 1});
+  });
+}
+
 }  // namespace
 }  // namespace pllf::experiments
 
-int main() {
+int main(int argc, char** argv) {
   using namespace pllf::experiments;
-  return guarded([] {
+  return guarded([&] {
+ if (argc == 2) {
+ std::cout << paper_search_seconds(argv[1]) << '\n';
+ return 0;
+ }
     print_header({"Work", "Baseline", "Baseline, µs", "pllf, µs", "Ratio"});
     time_torch_loss();
     time_boosting();

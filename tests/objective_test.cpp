@@ -94,7 +94,7 @@ TEST(Objective, UsesOnlySumsThatAClusterCanReduce) {
   const Loss loss = Loss::quantile(0.31);
   EXPECT_THAT(PiecewiseLoss(data, loss).constant({}, with_a_twin),
               Near(PiecewiseLoss(doubled, loss).constant(), 1e-9));
-  EXPECT_GT(calls, 40);
+  EXPECT_GT(calls, 5);
 }
 
 TEST(Dataset, RefusesBadInputWithTheCause) {

@@ -55,7 +55,7 @@ TEST(Ga, WithoutMutationAnOffspringLiesBetweenTwoParents) {
 class PaperMethod : public testing::TestWithParam<std::string> {
  protected:
   static PaperResult run(const Dataset& data, int threads = 0) {
-    return tune_paper(data, Choice(), paper_learner(GetParam(), data.rows()),
+    return tune_paper(data, Choice(), paper_learner(GetParam()),
                       {.seed = 3, .threads = threads, .ga = kShort});
   }
 
@@ -91,14 +91,14 @@ TEST_P(PaperMethod, TheLastFifthReachesNeitherFittingNorChoosing) {
   const auto before = run(routes);
   const auto after = run(changed);
   EXPECT_EQ(after.ga.best, before.ga.best);
-  EXPECT_GT(after.regret, 100 * before.regret);
+  EXPECT_GT(after.regret.mean, 100 * before.regret.mean);
 }
 
 TEST(Paper, ScalesTheBreakpointsByTheResidualsOfWhatItFits) {
   Random random(4);
   const auto widest = [&](size_t items) {
     const Dataset data = linear_data(random, 4000, 2, items, 3);
-    return tune_paper(data, Choice(), paper_learner("linear", 0), {.ga = kShort})
+    return tune_paper(data, Choice(), paper_learner("linear"), {.ga = kShort})
         .ga.best.breakpoints()
         .back();
   };
@@ -108,7 +108,7 @@ TEST(Paper, ScalesTheBreakpointsByTheResidualsOfWhatItFits) {
 
 TEST(Paper, RefusesTooFewDecisions) {
   Random random(5);
-  EXPECT_THAT([&] { tune_paper(linear_data(random, 19, 2, 2), Choice(), paper_learner("linear", 0)); },
+  EXPECT_THAT([&] { tune_paper(linear_data(random, 19, 2, 2), Choice(), paper_learner("linear")); },
               Refuses("at least 20"));
 }
 

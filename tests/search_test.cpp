@@ -52,8 +52,8 @@ TEST(Search, BeatsSquaredErrorWhereTheModelIsWrongAndSaysByHowMuch) {
   EXPECT_LT(ours, 0.4 * squared);
   EXPECT_FALSE(tuned.summary.kept_baseline);
   EXPECT_GT(tuned.summary.squared_error->gain.low, 0);
-  EXPECT_NEAR(tuned.summary.regret, ours, 0.4 * ours);
-  EXPECT_NEAR(tuned.summary.no_features.regret, 1.5, 0.2);
+  EXPECT_NEAR(tuned.summary.regret.mean, ours, 0.4 * ours);
+  EXPECT_NEAR(tuned.summary.no_features.regret.mean, 1.5, 0.2);
   EXPECT_EQ(tuned.losses.size(), 2);
 }
 
@@ -130,7 +130,7 @@ TEST(Search, UsesARowsOwnDecisionAndNoOtherRows) {
   data.features = x;
   const Tuned tuned = tune(data, Choice({.maximize = true}), search_learners("mlp", data),
                            {.losses = {{LossKind::squared}}});
-  EXPECT_LT(tuned.summary.regret, 0.1 * tuned.summary.no_features.regret);
+  EXPECT_LT(tuned.summary.regret.mean, 0.1 * tuned.summary.no_features.regret.mean);
   const std::vector<size_t> some{77, 3};
   EXPECT_EQ(tuned.predictor.predict(data.select(some)),
             tuned.predictor.predict(data).select(data.rows_of(some)));

@@ -12,7 +12,7 @@ namespace {
 
 using Vector = std::vector<double>;
 
-double dot(const Vector& a, const Vector& b) {
+double dot(std::span<const double> a, std::span<const double> b) {
   return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
 }
 
@@ -365,7 +365,15 @@ TEST(LinearProgram, PivotingAgreesWithHighsOnCostAndOnRefusal) {
       };
       const double expected = least(highs);
       ASSERT_NEAR(least(pivoting), expected, 1e-6) << trial;
-      solved += expected < 1e9 ? 1 : 0;
+      if (expected == 1e9) continue;
+      ++solved;
+      // Going on from an earlier answer must reach the same least cost.
+      Matrix<double> runs(2, costs.size());
+      
+      std::ranges::copy(costs, runs.row(1).begin());
+      Matrix<double> decisions = runs;
+      (draw % 2 == 0 ? pivoting : highs).minimise_each({costs.size(), known}, runs, decisions);
+      ASSERT_NEAR(dot(costs, decisions.row(1)), expected, 1e-6) << trial;
     }
   }
   EXPECT_GT(solved, 1500);

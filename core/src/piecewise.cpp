@@ -2,7 +2,7 @@
 
 #include <array>
 #include <cmath>
-#include <numeric>
+
 #include <utility>
 
 #include "pllf/batch.hpp"
@@ -29,30 +29,39 @@ class ConstantRisk {
   }
 
   double minimum(double centre, double spread) {
-    double low = centre - spread;
-    double high = centre + spread;
-    for (double step = spread; at(low).slope > 0; step *= 2) low -= step;
-    for (double step = spread; at(high).slope < 0; step *= 2) high += step;
+    Risk low = at(centre - spread);
+    Risk high = at(centre + spread);
+    for (double step = spread; low.slope > 0; step *= 2) low = at(low.constant - step);
+    for (double step = spread; high.slope < 0; step *= 2) high = at(high.constant + step);
     if (!loss_.convex()) {
-      constexpr int kPoints = 32;
-      const double step = (high - low) / kPoints;
-      std::array<double, kPoints + 1> risks{};
-      for (int i = 0; i <= kPoints; ++i) risks[i] = at(low + i * step).value;
-      low += step * static_cast<double>(std::ranges::min_element(risks) - risks.begin() - 1);
-      high = low + 2 * step;
+      constexpr int kSteps = 16;
+      std::array<Risk, kSteps + 1> grid{low};
+      for (int i = 1; i < kSteps; ++i) grid[i] = at(std::lerp(low.constant, high.constant, 1.0 * i / kSteps));
+      grid[kSteps] = high;
+      const auto least = std::ranges::min_element(grid, {}, &Risk::value) - grid.begin();
+      const auto left = std::clamp<std::ptrdiff_t>(least - (grid[least].slope > 0 ? 1 : 0), 0, kSteps - 1);
+      low = grid[left];
+      high = grid[left + 1];
     }
-    for (int halving = 0; halving < 48; ++halving) {
-      const double middle = std::midpoint(low, high);
-      const double slope = at(middle).slope;
-      if (slope == 0) return middle;
-      (slope < 0 ? low : high) = middle;
+
+    // The two ends' tangents meet at the minimum once only one kink lies between them. Where they
+    // stop halving the interval, its middle is taken.
+    const double precision = 0x1p-46 * std::max(spread, 0x1p-4 * std::abs(centre));
+    for (int slow = 0, probes = 0; high.constant - low.constant > 2 * precision && probes < 200; ++probes) {
+      const double width = high.constant - low.constant;
+      const double meet = (high.slope * width - high.value + low.value) / (high.slope - low.slope);
+      const bool usable = slow < 3 && meet > -precision && meet < width + precision;
+      const Risk probe = at(low.constant + (usable ? std::clamp(meet, precision, width - precision) : width / 2));
+      if (probe.slope == 0) return probe.constant;
+      (probe.slope < 0 ? low : high) = probe;
+      slow = !usable || high.constant - low.constant <= width / 2 ? 0 : slow + 1;
     }
-    return high;
+    return high.constant;
   }
 
  private:
   struct Risk {
-    double value, slope;
+    double constant, value, slope;
   };
 
   Risk at(double constant) {
@@ -64,9 +73,9 @@ class ConstantRisk {
                               .under = under_,
                               .over = over_};
     const double value = evaluate(loss_, batch, {.gradient = gradient_});
-    std::array sums{value, std::reduce(gradient_.begin(), gradient_.end())};
+    std::array sums{value, target_sums(gradient_.size(), 1, [&](size_t i) { return gradient_[i]; })[0]};
     if (reduce_) reduce_(sums);
-    return {sums[0], sums[1]};
+    return {constant, sums[0], sums[1]};
   }
 
   const PiecewiseLoss& objective_;

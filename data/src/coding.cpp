@@ -19,13 +19,20 @@ constexpr double kDay = 86'400;
 constexpr auto kNumberRemedy =
     "correct it, leave the cell empty, or tune with --categorical if the column holds categories";
 
-std::set<std::string> categories(const Table& table, size_t column, size_t most) {
+// Folded, and without a full stop at its end.
+std::string level_of(std::string_view text) {
+  auto level = fold(text);
+  if (level.size() > 1 && level.ends_with('.') && !level.ends_with("..")) level.pop_back();
+  return level;
+}
+
+std::set<std::string> categories(const Table& table, size_t column, size_t rows, size_t most) {
   std::unordered_set<std::string_view> spellings;
   std::set<std::string> levels;
-  for (size_t row = 0; row < table.rows() && levels.size() <= most; ++row) {
+  for (size_t row = 0; row < rows && levels.size() <= most; ++row) {
     const auto text = table.text(row, column);
     if (spellings.insert(text).second && (!is_missing(text) || fold(text) == "none")) {
-      levels.insert(fold(text));
+      levels.insert(level_of(text));
     }
   }
   return levels;
@@ -49,18 +56,32 @@ void write_calendar(double seconds, std::span<float> features) {
   if (features.size() > 10) features[10] = static_cast<float>((seconds - whole_days * kDay) / 3600);
 }
 
+bool numbers_the_rows(const std::string& name, std::vector<double> values) {
+  if (!std::ranges::all_of(values, [](double x) { return x == std::floor(x); })) return false;
+  const auto [least, most] = std::ranges::minmax(values);
+  const bool named = name.ends_with("Id") || name.ends_with("ID") || matches("id", name) || matches("*[ _.-]id", name);
+  if (!named && most - least != static_cast<double>(values.size() - 1)) return false;
+  std::ranges::sort(values);
+  return std::ranges::adjacent_find(values) == values.end();
+}
+
 }  // namespace
 
-FeatureCoding FeatureCoding::fit(const Table& table, size_t column, ColumnKind kind) {
+std::optional<FeatureCoding> FeatureCoding::fit(const Table& table, size_t column, ColumnKind kind, bool keep) {
   FeatureCoding coding{.column = table.names()[column], .kind = kind};
+  keep = keep || table.rows() < 10;
   if (kind == ColumnKind::category) {
-    const auto levels = categories(table, column, kMostCategories);
+    // The first rows tell, so that a long column of names costs no memory.
+    const size_t rows = std::min(table.rows(), 50 * kMostCategories);
+    if (!keep && categories(table, column, rows, rows).size() * 10 > rows * 9) return std::nullopt;
+    const auto levels = categories(table, column, table.rows(), kMostCategories);
     require(levels.size() <= kMostCategories, table.file(), ", column \"", coding.column,
             "\" has over ", kMostCategories,
             " categories; merge some, or leave it out with --ignore");
     coding.levels.assign(levels.begin(), levels.end());
   } else if (kind == ColumnKind::number) {
     auto values = read_numbers(table, column, kNumberRemedy);
+    if (!keep && numbers_the_rows(coding.column, values)) return std::nullopt;
     std::erase_if(values, [](double x) { return std::isnan(x); });
     if (values.empty()) return coding;
     const auto [least, most] = std::ranges::minmax(values);
@@ -113,27 +134,14 @@ void FeatureCoding::write(const Table& table, std::span<const size_t> rows, Matr
     for (size_t i = 0; i < rows.size(); ++i) {
       const auto [entry, fresh] = positions.try_emplace(table.text(rows[i], source), levels.size());
       if (fresh) {
-        const auto level = std::ranges::equal_range(levels, fold(entry->first));
+        auto level = std::ranges::equal_range(levels, fold(entry->first));
+ if (level.empty()) level = std::ranges::equal_range(levels, level_of(entry->first));
         if (!level.empty()) entry->second = level.begin() - levels.begin();
       }
       if (entry->second < levels.size()) features(i, first + entry->second) = 1;
       if (has_order) features(i, first + levels.size()) = places[entry->second];
     }
   }
-}
-
-bool is_identifier(const Table& table, size_t column, ColumnKind kind) {
-  const size_t rows = table.rows();
-  if (kind == ColumnKind::date || rows < 10) return false;
-  if (kind == ColumnKind::category) return categories(table, column, rows).size() * 10 > rows * 9;
-
-  auto values = read_numbers(table, column, kNumberRemedy);
-  if (!std::ranges::all_of(values, [](double x) { return x == std::floor(x); })) return false;
-  std::ranges::sort(values);
-  if (std::ranges::adjacent_find(values) != values.end()) return false;
-  const auto& name = table.names()[column];
-  return values.back() - values.front() == static_cast<double>(rows - 1) || name.ends_with("Id") ||
-         name.ends_with("ID") || matches("id", name) || matches("*[ _.-]id", name);
 }
 
 }  // namespace pllf

@@ -6,6 +6,7 @@
 #include <arrow/io/memory.h>
 #include <arrow/table.h>
 
+#include <cerrno>
 #include <fstream>
 
 #include "arrow_result.hpp"
@@ -38,11 +39,12 @@ OutputTable to_columns(const std::vector<std::string>& names, const Matrix<doubl
   return table;
 }
 
-std::string to_csv(const OutputTable& table) {
+std::string to_csv(const OutputTable& table, bool header) {
   constexpr auto kWhat = "cannot write CSV";
   auto options = arrow::csv::WriteOptions::Defaults();
   options.quoting_style = options.quoting_header = arrow::csv::QuotingStyle::None;
-  arrow::FieldVector fields;
+  options.include_header = header;
+ arrow::FieldVector fields;
   arrow::ArrayVector arrays;
   for (const auto& [name, values] : table) {
     if (const auto* numbers = std::get_if<std::vector<double>>(&values)) {
@@ -67,20 +69,36 @@ std::string to_csv(const OutputTable& table) {
   return unwrap(stream->Finish(), kWhat)->ToString();
 }
 
-void write_csv(const OutputTable& table, const std::filesystem::path& file, bool force) {
+void write_csv(const TableParts& parts, std::ostream& out) {
+  bool first = true;
+  parts([&](const OutputTable& part) {
+    if (!(out << to_csv(part, std::exchange(first, false)) << std::flush)) {
+      fail("cannot write the results: ", std::generic_category().message(errno));
+    }
+  });
+}
+
+void write_csv(const TableParts& parts, const std::filesystem::path& file, bool force) {
   namespace fs = std::filesystem;
-  const auto text = to_csv(table);
   require(!fs::is_directory(file), file, " is a folder; name a file");
   if (fs::exists(file) && !fs::is_regular_file(file)) {  // A pipe or a device.
-    write_file(file, text);
+    std::ofstream out(file);
+    write_csv(parts, out);
     return;
   }
   std::string header;
-  if (!force && std::getline(std::ifstream(file), header)) {
-    require(text.starts_with(header + '\n'), file,
-            " holds something else; choose another name, or pass --force");
-  }
-  replace_atomically(file, [&](const fs::path& fresh) { write_file(fresh, text); });
+  bool unchecked = !force && std::getline(std::ifstream(file), header);
+  const TableParts checked = [&](const auto& write) {
+    parts([&](const OutputTable& part) {
+      require(!std::exchange(unchecked, false) || to_csv(part).starts_with(header + '\n'), file,
+              " holds something else; choose another name, or pass --force");
+      write(part);
+    });
+  };
+  replace_atomically(file, [&](const fs::path& fresh) {
+    std::ofstream out(fresh, std::ios::binary);
+    write_csv(checked, out);
+  });
 }
 
 }  // namespace pllf

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <limits>
 
 #include "pllf/cells.hpp"
@@ -65,12 +66,17 @@ bool looks_like_date(std::string_view text, const Spelling& spelling) {
 }
 
 Dates read_dates(const Table& table, size_t column, const std::string& usual) {
-  if (!usual.empty() && table.spelling().date_format.empty()) {
-    Dates dates{parse_column(table, column, usual), usual};
-    if (dates.seconds.size() == table.rows()) return dates;
+  std::string& settled = table.settled(column).date_format;
+  const auto settle = [&](const Dates& dates) {
+    if (std::ranges::any_of(dates.seconds, [](double s) { return !std::isnan(s); })) settled = dates.format;
+    return dates;
+  };
+  if (settled.empty() && !usual.empty() && table.spelling().date_format.empty()) {
+    const Dates dates{parse_column(table, column, usual), usual};
+    if (dates.seconds.size() == table.rows()) return settle(dates);
   }
   Dates best;
-  for (const auto& format : formats(table.spelling())) {
+  for (const auto& format : settled.empty() ? formats(table.spelling()) : std::vector{settled}) {
     auto seconds = parse_column(table, column, format);
     const bool both_fit = seconds.size() == table.rows() && best.seconds.size() == table.rows();
     for (size_t row = 0; both_fit && table.spelling().date_format.empty() && row < table.rows();
@@ -83,10 +89,10 @@ Dates read_dates(const Table& table, size_t column, const std::string& usual) {
   }
   if (const size_t row = best.seconds.size(); row < table.rows()) {
     fail(table.where(row, column), ": \"", table.text(row, column).substr(0, 60),
-         "\" is not a date", row > 0 ? " like those above it" : "",
+         "\" is not a date", row > 0 || !settled.empty() ? " like those above it" : "",
          "; correct it, or pass --date-format");
   }
-  return best;
+  return settle(best);
 }
 
 }  // namespace pllf

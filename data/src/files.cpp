@@ -1,6 +1,7 @@
 #include "pllf/files.hpp"
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -27,35 +28,65 @@ void flush_to_disk(const fs::path& path) {
   require(flushed, "cannot write ", path, ": ", cause);
 }
 
-// A folder beside the destination, on the same file system, that removes itself.
+fs::path resolved(const fs::path& path) {
+  const auto place = fs::weakly_canonical(fs::absolute(path));
+  return place.has_filename() ? place : place.parent_path();
+}
+
+// A folder beside the destination, on the same file system, that removes itself. Its lock tells
+// later runs whether its maker was killed, so that they can remove it.
 class Staging {
  public:
   explicit Staging(const fs::path& beside) {
-    auto pattern = (beside.parent_path() / ".pllf-XXXXXX").string();
+    const auto stem = hidden_beside(beside, "new-").string();
+    std::error_code ignored;
+    for (const auto& entry : fs::directory_iterator(beside.parent_path(), ignored)) {
+      const auto name = entry.path().string();
+      if (!name.starts_with(stem) || name.size() != stem.size() + 6) continue;
+      const int other = open(name.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW);
+      if (other >= 0 && flock(other, LOCK_EX | LOCK_NB) == 0) fs::remove_all(name, ignored);
+      close(other);
+    }
+    auto pattern = stem + "XXXXXX";
     if (mkdtemp(pattern.data()) == nullptr) {
       fail("cannot write in ", beside.parent_path(), ": ", last_error());
     }
     path = pattern;
+    lock_ = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+    flock(lock_, LOCK_EX);
   }
   Staging(const Staging&) = delete;
   Staging& operator=(const Staging&) = delete;
   ~Staging() {
     std::error_code ignored;
     fs::remove_all(path, ignored);
+    close(lock_);
   }
 
   fs::path path;
+
+ private:
+  int lock_;
 };
 
 }  // namespace
 
-std::string read_file(const fs::path& file) {
+std::ifstream open_file(const fs::path& file) {
   require(!fs::is_directory(file), file, " is a folder, not a file");
-  const std::ifstream in(file, std::ios::binary);
+  std::ifstream in(file, std::ios::binary);
   if (!in) fail("cannot read ", file, ": ", last_error());
+  return in;
+}
+
+std::string read_file(const fs::path& file) {
   std::ostringstream content;
-  content << in.rdbuf();
+  content << open_file(file).rdbuf();
   return std::move(content).str();
+}
+
+fs::path hidden_beside(const fs::path& path, std::string_view ending) {
+  const auto place = resolved(path);
+  return place.parent_path() / concat('.', place.filename().string().substr(0, 200), ".pllf-", ending);
 }
 
 void write_file(const fs::path& file, std::string_view content) {
@@ -64,8 +95,7 @@ void write_file(const fs::path& file, std::string_view content) {
 }
 
 void replace_atomically(const fs::path& path, const std::function<void(const fs::path&)>& make) {
-  auto place = fs::weakly_canonical(fs::absolute(path));
-  if (!place.has_filename()) place = place.parent_path();
+  const auto place = resolved(path);
   fs::create_directories(place.parent_path());
   const Staging staging(place);
   const auto fresh = staging.path / place.filename();

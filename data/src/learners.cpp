@@ -74,13 +74,10 @@ std::shared_ptr<const Learner> make_learner(const std::string& name, const Param
       device == "cpu" ? nn::MlpLearner(options) : torch_for("an MLP on " + device).device_learner(device, options));
 }
 
-std::shared_ptr<const Learner> paper_learner(const std::string& name, size_t rows, const std::string& device) {
+std::shared_ptr<const Learner> paper_learner(const std::string& name, const std::string& device) {
   if (name == "linear") return make_learner(name, {{"iterations", "30"}});
   if (name == "xgboost") {
-    Parameters trees{{"rounds", "100"}, {"eta", "0.3"}, {"max_depth", "6"}};
-    // Every node of a deep tree scans all 256 bins, which takes longer than scanning a few rows.
-    if (rows <= 2'000 && device == "cpu") trees["tree_method"] = "exact";
-    return make_learner(name, trees, device);
+    return make_learner(name, {{"rounds", "100"}, {"eta", "0.3"}, {"max_depth", "6"}}, device);
   }
   // The paper does not scale its targets, whose size is about 75. Ours are brought to that size.
   return make_learner(name, {{"target_size", "75"}}, device);

@@ -21,7 +21,7 @@ namespace fs = std::filesystem;
 
 constexpr auto kManifest = "manifest.json";
 // These are the user's to edit or take, and the model does not read them.
-constexpr std::array kUnchecked{"recipe.json", "loss.json", "loss-on-logs.json", "features.csv"};
+constexpr std::array kUnchecked{"recipe.json", "loss.json", "loss-on-logs.json", "features.csv", "report.html"};
 
 std::uint32_t checksum(const fs::path& file) {
   const auto bytes = read_file(file);
@@ -154,7 +154,9 @@ void write_folder(const SavedModel& model, const ModelExtras& extras, const fs::
   }
   write_file(folder / "features.csv", to_csv(feature_table(model.schema)));
 
-  json manifest{{"pllf_format", kModelFormat}};
+  if (!extras.report.empty()) write_file(folder / "report.html", extras.report);
+
+ json manifest{{"pllf_format", kModelFormat}};
   for (const auto& name : files_in(folder)) {
     manifest["files"][name] =
         std::ranges::count(kUnchecked, name) > 0 ? json() : json(checksum(folder / name));

@@ -99,15 +99,23 @@ bool natural_less(const std::string& a, const std::string& b) {
   return key(a) < key(b);
 }
 
+std::optional<std::string> nearest(std::span<const std::string> names, std::string_view name) {
+  if (names.empty()) return {};
+  constexpr size_t kCompared = 200;
+  const auto distance = [wanted = fold(name.substr(0, kCompared))](const std::string& other) {
+    const auto folded = fold(other.substr(0, kCompared));
+    const size_t edits = edit_distance(wanted, folded);
+    // Two letters that changed places are one slip.
+    return edits == 2 && std::ranges::is_permutation(wanted, folded) ? 1 : edits;
+  };
+  const auto& best = *std::ranges::min_element(names, {}, distance);
+  if (3 * distance(best) > std::max<size_t>(name.size(), 3)) return {};
+  return best;
+}
+
 std::string suggest(std::span<const std::string> names, std::string_view name) {
   if (names.empty()) return {};
-  const auto distance = [wanted = fold(name)](const std::string& other) {
-    return edit_distance(wanted, fold(other));
-  };
-  const auto& nearest = *std::ranges::min_element(names, {}, distance);
-  if (3 * distance(nearest) <= std::max<size_t>(name.size(), 3)) {
-    return concat("; did you mean \"", nearest, "\"?");
-  }
+  if (const auto near = nearest(names, name)) return concat("; did you mean \"", *near, "\"?");
   constexpr size_t kShown = 12;
   std::string list = "; it has ";
   for (size_t i = 0; i < std::min(kShown, names.size()); ++i) {

@@ -81,7 +81,9 @@ char needed_mark(const Table& table, size_t column) {
 
 char decimal_mark(const Table& table, size_t column) {
   if (table.spelling().decimal != 0) return table.spelling().decimal;
-  if (const char own = needed_mark(table, column)) return own;
+  char& settled = table.settled(column).decimal;
+ if (settled == 0) settled = needed_mark(table, column);
+ if (settled != 0) return settled;
   for (size_t row = 0; row < table.rows(); ++row) {
     const auto text = table.text(row, column);
     if (text.find_first_of(".,") == std::string_view::npos ||
@@ -91,13 +93,13 @@ char decimal_mark(const Table& table, size_t column) {
     // Such as 1,234 or 1.234. The file's other columns may tell which it is.
     std::string marks;
     for (size_t other = 0; other < table.names().size(); ++other) {
-      const char mark = needed_mark(table, other);
+      const char mark = table.holds_numbers(other) ? '\0' : needed_mark(table, other);
       if (mark != 0 && marks.find(mark) == std::string::npos) marks += mark;
     }
-    if (marks.size() == 1) return marks[0];
+    if (marks.size() == 1) return settled = marks[0];
     require(table.separator() != ';' && parse_plain(text), table.where(row, column), ": \"", text,
             "\" could have a decimal mark or a thousands mark; pass --decimal . or --decimal ,");
-    break;
+ return settled = '.';
   }
   return '.';
 }
@@ -107,24 +109,26 @@ char decimal_mark(const Table& table, size_t column) {
 bool looks_like_number(std::string_view text) { return parse(text, '.') || parse(text, ','); }
 
 std::vector<double> read_numbers(const Table& table, size_t column, std::string_view remedy) {
-  const char decimal = decimal_mark(table, column);
-  std::vector<double> values(table.rows(), std::numeric_limits<double>::quiet_NaN());
+  const bool stored = table.holds_numbers(column);
+  const char decimal = stored ? '.' : decimal_mark(table, column);
+  auto values = stored ? table.numbers(column) : std::vector(table.rows(), std::numeric_limits<double>::quiet_NaN());
   for (size_t row = 0; row < table.rows(); ++row) {
-    const auto text = table.text(row, column);
-    if (is_missing(text)) continue;
-    const auto value = parse(text, decimal);
-    if (!value) {
-      fail(table.where(row, column), ": \"", text.substr(0, 60), "\" is not a number; ", remedy);
+    if (!stored) {
+      const auto text = table.text(row, column);
+      if (is_missing(text)) continue;
+      const auto value = parse(text, decimal);
+      if (!value) {
+        fail(table.where(row, column), ": \"", text.substr(0, 60), "\" is not a number; ", remedy);
+      }
+      values[row] = *value;
     }
     // Features and XGBoost's predictions are floats.
-    if (std::abs(*value) > 1e37) {
-      fail(table.where(row, column), ": \"", text, "\" is ",
-           std::isinf(*value) ? "infinite" : "above the limit of 1e37",
+    if (std::abs(values[row]) > 1e37) {
+      fail(table.where(row, column), ": \"", table.text(row, column), "\" is ", std::isinf(values[row]) ? "infinite" : "above the limit of 1e37",
            "; correct it or leave the cell empty");
     }
-    values[row] = *value;
-  }
-  return values;
+ }
+ return values;
 }
 
 std::vector<double> read_required_numbers(const Table& table, size_t column) {

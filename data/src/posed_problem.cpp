@@ -40,11 +40,10 @@ std::vector<std::string> ProblemSpec::possible_columns() const {
 }
 
 PosedProblem::PosedProblem(const ProblemSpec& spec, const Schema& schema, const Table& table,
-                           Rows& rows)
-    : schema_(&schema),
+                           Rows& rows, std::shared_ptr<const Problem> custom) : schema_(&schema),
       table_(&table),
       rows_(&rows),
-      problem_(build_problem(spec, schema, table, rows)) {
+      problem_(build_problem(spec, schema, table, rows, std::move(custom))) {
   kind_ = spec.options.at("problem");
   try {
     check(*problem_, rows.data, schema.targets.size());
@@ -74,7 +73,7 @@ OutputTable PosedProblem::describe(const Decisions& decisions) const {
     first_rows.push_back(rows_->source[data.first_row(i)]);
   }
 
-  const bool per_item = kind_ == "newsvendor" || kind_ == "portfolio";
+  const bool per_item = kind_ == "newsvendor" || kind_ == "portfolio" || kind_ == "custom";
   if (per_item && schema_->grouped()) {
     const auto all = index_range(0, table_->rows());
     const auto in_order = rows_->in_table_order({all.size(), 1, amounts});

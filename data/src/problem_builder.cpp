@@ -39,10 +39,15 @@ class Builder {
   Builder(const ProblemSpec& spec, const Schema& schema, const Table& table, Rows& rows)
       : spec_(spec), schema_(schema), table_(table), rows_(rows) {}
 
-  std::unique_ptr<Problem> build() {
+  std::shared_ptr<const Problem> build(std::shared_ptr<const Problem> custom) {
     require(spec_.options.contains("problem"), "say what is decided with --problem");
     kind_ = option("problem");
-    auto problem = make();
+    require(custom || kind_ != "custom", "this model's problem is a function of its maker's; name another with --problem");
+    for (size_t k = 0; custom && spec_.options.contains(concat("known", k)); ++k) {
+      const size_t column = table_.column(option(concat("known", k)));
+      known(column, read_required_numbers(table_, column), false);
+    }
+    auto problem = custom ? std::move(custom) : make();
     require(!maximize() || problem->sign() < 0, "the targets are gains (--maximize), but this ",
             kind_, " problem minimises");
     for (const auto& name : std::views::keys(spec_.options)) {
@@ -249,9 +254,8 @@ class Builder {
 
 }  // namespace
 
-std::unique_ptr<Problem> build_problem(const ProblemSpec& spec, const Schema& schema,
-                                       const Table& table, Rows& rows) {
-  return Builder(spec, schema, table, rows).build();
+std::shared_ptr<const Problem> build_problem(const ProblemSpec& spec, const Schema& schema, const Table& table, Rows& rows, std::shared_ptr<const Problem> custom) {
+  return Builder(spec, schema, table, rows).build(std::move(custom));
 }
 
 }  // namespace pllf

@@ -7,6 +7,7 @@
 #include <limits>
 #include <set>
 #include <unordered_map>
+#include <utility>
 
 #include "pllf/names.hpp"
 
@@ -33,6 +34,10 @@ struct Keys {
       const auto text = table.text(row, column);
       if (text.empty()) {
         fail(table.where(row, column), ": the name is missing; fill it in or remove the row");
+      }
+      if (row > 0 && text == table.text(row - 1, column)) {
+        of_row[row] = of_row[row - 1];
+        continue;
       }
       const auto [entry, fresh] = positions.try_emplace(fold(text), names.size());
       if (fresh) names.emplace_back(text);
@@ -118,17 +123,6 @@ void order_by_time(const Table& table, size_t column, Rows& rows) {
   for (const size_t row : data.rows_of(order)) sorted.source.push_back(rows.source[row]);
   for (const size_t i : order) sorted.times.push_back(times[i]);
   rows = std::move(sorted);
-}
-
-// Whether the last value is the sum of the others, and too large to be that by chance.
-bool ends_with_total(const std::vector<double>& values) {
-  double sum = 0;
-  double largest = 0;
-  for (const double value : std::span(values).first(values.size() - 1)) {
-    sum += std::isnan(value) ? 0 : value;
-    largest = std::max(largest, std::abs(value));
-  }
-  return std::abs(sum) > 3 * largest && std::abs(values.back() - sum) < 1e-3 * std::abs(sum);
 }
 
 std::vector<double> read_factors(const Table& table, size_t column, const Rows& rows,
@@ -223,12 +217,12 @@ Schema Schema::fit(const Table& table, const Layout& layout,
   for (size_t j = 0; j < table.names().size(); ++j) {
     if (unused.contains(j)) continue;
     const auto kind = categorical.contains(j) ? ColumnKind::category : kind_of(table, j);
-    if (!kept.contains(j) && !find_name(problem_columns, table.names()[j]) &&
-        is_identifier(table, j, kind)) {
-      schema.left_out.push_back(table.names()[j]);
-    } else {
-      schema.features.push_back(FeatureCoding::fit(table, j, kind));
+    const bool keep = kept.contains(j) || find_name(problem_columns, table.names()[j]);
+    if (const auto coding = FeatureCoding::fit(table, j, kind, keep)) {
+      schema.features.push_back(*coding);
       schema.features.back().has_order = schema.grouped() && table.find(layout.item) == j;
+    } else {
+      schema.left_out.push_back(table.names()[j]);
     }
   }
   const size_t width = schema.feature_names().size();
@@ -257,17 +251,40 @@ std::vector<std::string> Schema::feature_names() const {
 
 Matrix<double> Schema::read_targets(const Table& table, const Rows& rows) const {
   Matrix<double> labels(rows.source.size(), targets.size());
-  bool totals = true;
   for (size_t t = 0; t < targets.size(); ++t) {
     const auto values = read_numbers(table, table.column(targets[t]),
                                      "a target holds numbers, or is empty where unknown");
-    require(!std::ranges::all_of(values, [](double y) { return std::isnan(y); }), table.file(),
-            ", column \"", targets[t], "\" is empty, but it is a target");
     for (size_t i = 0; i < labels.rows(); ++i) labels(i, t) = values[rows.source[i]];
-    totals = totals && ends_with_total(values);
   }
-  require(!totals, table.where(table.rows() - 1), " is the total of the rows above it; remove it");
   return labels;
+}
+
+void TargetCheck::add(const Table& table, const Rows& rows) {
+  const auto& labels = rows.data.labels;
+  const size_t last = std::ranges::max_element(rows.source) - rows.source.begin();
+  columns_.resize(labels.cols());
+  for (size_t t = 0; t < labels.cols(); ++t) {
+    Column& column = columns_[t];
+    for (size_t i = 0; i < labels.rows(); ++i) {
+      const double above = i == last ? std::exchange(column.last, labels(i, t)) : labels(i, t);
+      column.any = column.any || !std::isnan(labels(i, t));
+      column.sum += std::isnan(above) ? 0 : above;
+      column.largest = std::max(column.largest, std::abs(above));
+    }
+  }
+  file_ = table.file();
+  last_row_ = table.where(table.rows() - 1);
+}
+
+void TargetCheck::finish(const Schema& schema) const {
+  bool totals = true;
+  for (size_t t = 0; t < columns_.size(); ++t) {
+    const auto& [any, sum, largest, last] = columns_[t];
+    require(any, file_, ", column \"", schema.targets[t], "\" is empty, but it is a target");
+    // The sum of the others, and too large to be that by chance.
+    totals = totals && std::abs(sum) > 3 * largest && std::abs(last - sum) < 1e-3 * std::abs(sum);
+  }
+  require(!totals, last_row_, " is the total of the rows above it; remove it");
 }
 
 Rows Schema::read(const Table& table, Use use) const {
@@ -286,7 +303,14 @@ Rows Schema::read(const Table& table, Use use) const {
   }
 
   if (use != Use::predicting) data.labels = read_targets(table, rows);
-  Matrix<float> values(table.rows(), feature_names().size());
+  if (use == Use::training) {
+    TargetCheck check;
+    check.add(table, rows);
+    check.finish(*this);
+  }
+  const size_t width = feature_names().size();
+  require(table.rows() * width <= kMostCells, table.file(), " makes ", table.rows(), " rows of ", width, " features, counting each category; the limit is ", kMostCells, " values");
+  Matrix<float> values(table.rows(), width);
   size_t first = 0;
   for (const auto& coding : features) {
     coding.write(table, rows.source, values, first);
@@ -301,7 +325,7 @@ Rows Schema::read(const Table& table, Use use) const {
   if (has(layout.time)) order_by_time(table, table.column(layout.time), rows);
   if (has(layout.sample_weight)) {
     data.weights = read_factors(table, table.column(layout.sample_weight), rows, true);
-    require(std::ranges::max(data.weights) > 0, table.file(), ", column \"", layout.sample_weight,
+    require(use == Use::evaluating || std::ranges::max(data.weights) > 0, table.file(), ", column \"", layout.sample_weight,
             "\": every weight is 0");
   }
   if (use == Use::evaluating) return rows;

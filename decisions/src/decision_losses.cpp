@@ -57,8 +57,7 @@ double SolverObjective::compute(const Request& request) const {
     const auto instance = Instance::of(data(), i, data().targets());
     to_costs(problem, labels, s.truth);
     to_costs(problem, requested.part(request.predictions, k), s.predicted);
-    require(std::ranges::all_of(s.predicted, [](double p) { return std::isfinite(p); }),
-            "a prediction is not a finite number");
+    require_finite(s.predicted);
     auto best = hindsight_->best(i);
     s.costs.resize(labels.size());
     s.decision.resize(best.size());

@@ -5,6 +5,7 @@
 #include <tbb/task_arena.h>
 
 #include <algorithm>
+#include <cmath>
 #include <mutex>
 #include <optional>
 #include <span>
@@ -17,7 +18,13 @@ namespace pllf {
 /// Buffers that the decisions of one thread's share use in turn.
 struct Scratch {
   std::vector<double> costs, truth, predicted, decision, best;
+  std::pair<Matrix<double>, Matrix<double>> each;  ///< Costs and decisions.
 };
+
+inline void require_finite(std::span<const double> predictions) {
+  require(std::ranges::all_of(predictions, [](double p) { return std::isfinite(p); }),
+          "a prediction is not a finite number");
+}
 
 /// Sets `costs` to the values as the problem minimises them.
 inline void to_costs(const Problem& problem, std::span<const double> values,

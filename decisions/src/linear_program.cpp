@@ -54,7 +54,8 @@ class LinearProgram::Program {
       : items(options.items.size()),
         lp_(read_program(options.file)),
         name_(options.file.filename().string()) {
-    sign = lp_.sense_ == ObjSense::kMaximize ? -1 : 1;
+    require(items > 0, "name at least one variable of ", name_, " as an item");
+ sign = lp_.sense_ == ObjSense::kMaximize ? -1 : 1;
     lp_.sense_ = ObjSense::kMinimize;
     lp_.offset_ = 0;
     auto unbound = positions(lp_.col_names_);
@@ -78,62 +79,32 @@ class LinearProgram::Program {
     if (!options.highs_only) tableau_ = Tableau::of(lp_, start_, settable);
   }
 
-  // Solves for these costs of the items, beside the known ones.
+  // Solves for one run of the items' costs after another, beside the known costs. Stops at the first
+  // that has no optimum.
   HighsModelStatus solve(const Instance& instance, std::span<const double> costs,
-                         std::span<double> decision, bool with_known = true) {
-    // The solvers' tolerances are absolute, so the costs are brought to a size of about 1.
-    double size = 0;
-    for (const double c : costs) size = std::max(size, std::abs(c));
-    for (const double c : known_costs) size = std::max(size, with_known ? 1e-6 * std::abs(c) : 0);
-    if (size == 0) size = 1;
-    std::vector<double> all(columns_.size());
-    for (size_t k = 0; k < (with_known ? all.size() : items); ++k) {
-      all[columns_[k]] = (k < items ? costs[k] : known_costs[k - items]) / size;
-    }
-    std::vector<Tableau::Limits> limits;
-    for (const Bound& bound : bounds_) {
-      const double value = bound.value(instance);
-      require(std::isfinite(value), "a value set in ", name_, " is ", value);
-      limits.push_back({bound.variable, bound.lower ? value : -kHighsInf, bound.upper ? value : kHighsInf});
-    }
-    std::vector<double> values(all.size());
-    const auto status = tableau_ && tableau_->solve(all, limits, values) ? HighsModelStatus::kOptimal : call_highs(all, limits, values);
-    for (size_t k = 0; status == HighsModelStatus::kOptimal && k < decision.size(); ++k) {
-      const double value = values[columns_[k]];
-      const bool whole = !lp_.integrality_.empty() && lp_.integrality_[columns_[k]] == HighsVarType::kInteger;
-      decision[k] = (whole ? std::round(value) : value) + 0.0;  // Never -0.
-    }
-    return status;
-  }
-
-  HighsModelStatus call_highs(std::span<const double> costs, std::span<const Tableau::Limits> limits, std::vector<double>& values) {
-    auto highs = borrow();
-    highs->changeColsCost(0, lp_.num_col_ - 1, costs.data());
-    for (const auto& [variable, lower, upper] : limits) {
-      const auto index = static_cast<HighsInt>(variable);
-      if (index < lp_.num_col_) {
-        highs->changeColBounds(index, lower, upper);
-      } else {
-        highs->changeRowBounds(index - lp_.num_col_, lower, upper);
+                         std::span<double> decisions, bool with_known = true) {
+    const auto limits = limits_of(instance);
+    bool pivoting = tableau_ && tableau_->begin(limits);
+    std::unique_ptr<Highs> highs;
+    std::vector<double> values(columns_.size());
+    auto status = HighsModelStatus::kOptimal;
+    for (size_t run = 0; status == HighsModelStatus::kOptimal && run * items < costs.size(); ++run) {
+      const auto all = column_costs(costs.subspan(run * items, items), with_known);
+      pivoting = pivoting && tableau_->solve(all, values);
+      if (!pivoting) {
+        if (!highs) highs = restarted(limits);
+        status = call(*highs, all, values);
+      }
+      for (size_t k = 0; status == HighsModelStatus::kOptimal && !decisions.empty() && k < values.size(); ++k) {
+        const double value = values[columns_[k]];
+        const bool whole = !lp_.integrality_.empty() && lp_.integrality_[columns_[k]] == HighsVarType::kInteger;
+        decisions[run * values.size() + k] = (whole ? std::round(value) : value) + 0.0;  // Never -0.
       }
     }
-    // Every solve starts from the same basis, or the winner of a tie would depend on the last one.
-    highs->clearSolver();
-    if (start_.valid) highs->setBasis(start_);
-    highs->run();
-    // From that basis, costs of very different sizes now and then leave HiGHS unsure. Its own start
-    // and tolerance settle them.
-    const bool afresh = highs->getModelStatus() == HighsModelStatus::kUnknown;
-    if (afresh) {
-      auto fresh = quiet_highs();
-      fresh->passModel(highs->getLp());
-      fresh->run();
-      highs = std::move(fresh);
+    if (highs) {
+      const std::scoped_lock lock(mutex_);
+      idle_.push_back(std::move(highs));
     }
-    const auto status = highs->getModelStatus();
-    values = highs->getSolution().col_value;
-    const std::scoped_lock lock(mutex_);
-    if (!afresh) idle_.push_back(std::move(highs));
     return status;
   }
 
@@ -178,6 +149,64 @@ class LinearProgram::Program {
   static bool unbounded(HighsModelStatus status) {
     return status == HighsModelStatus::kUnbounded ||
            status == HighsModelStatus::kUnboundedOrInfeasible;
+  }
+
+  // The solvers' tolerances are absolute, so the costs are brought to a size of about 1.
+  std::vector<double> column_costs(std::span<const double> costs, bool with_known) const {
+    double size = 0;
+    for (const double c : costs) {
+      require(std::isfinite(c), "a linear program's costs must be finite");  // HiGHS takes NaN.
+      size = std::max(size, std::abs(c));
+    }
+    for (const double c : known_costs) size = std::max(size, with_known ? 1e-6 * std::abs(c) : 0);
+    if (size == 0) size = 1;
+    std::vector<double> all(columns_.size());
+    for (size_t k = 0; k < (with_known ? all.size() : items); ++k) {
+      all[columns_[k]] = (k < items ? costs[k] : known_costs[k - items]) / size;
+    }
+    return all;
+  }
+
+  std::vector<Tableau::Limits> limits_of(const Instance& instance) const {
+    std::vector<Tableau::Limits> limits;
+    for (const Bound& bound : bounds_) {
+      const double value = bound.value(instance);
+      require(std::isfinite(value), "a value set in ", name_, " is ", value);
+      limits.push_back({bound.variable, bound.lower ? value : -kHighsInf, bound.upper ? value : kHighsInf});
+    }
+    return limits;
+  }
+
+  // At the same basis each time, or the winner of a tie would depend on the last caller.
+  std::unique_ptr<Highs> restarted(std::span<const Tableau::Limits> limits) {
+    auto highs = borrow();
+    for (const auto& [variable, lower, upper] : limits) {
+      const auto index = static_cast<HighsInt>(variable);
+      if (index < lp_.num_col_) {
+        highs->changeColBounds(index, lower, upper);
+      } else {
+        highs->changeRowBounds(index - lp_.num_col_, lower, upper);
+      }
+    }
+    highs->clearSolver();
+    if (start_.valid) highs->setBasis(start_);
+    return highs;
+  }
+
+  static HighsModelStatus call(Highs& highs, std::span<const double> costs, std::vector<double>& values) {
+    const auto run = [&](Highs& solver) {
+      solver.run();
+      values = solver.getSolution().col_value;
+      return solver.getModelStatus();
+    };
+    highs.changeColsCost(0, highs.getNumCol() - 1, costs.data());
+    const auto status = run(highs);
+    if (status != HighsModelStatus::kUnknown) return status;
+    // From a given basis, costs of very different sizes now and then leave HiGHS unsure. Its own
+    // start and tolerance settle them.
+    const auto fresh = quiet_highs();
+    fresh->passModel(highs.getLp());
+    return run(*fresh);
   }
 
   void bind_bound(const std::string& name, Setting value,
@@ -232,10 +261,12 @@ LinearProgram::~LinearProgram() = default;
 
 void LinearProgram::minimise(const Instance& instance, std::span<const double> costs,
                              std::span<double> decision) const {
-  // HiGHS would call a NaN cost optimal.
-  require(std::ranges::all_of(costs, [](double c) { return std::isfinite(c); }),
-          "a linear program's costs must be finite");
+  
   program_->require_optimal(program_->solve(instance, costs, decision));
+}
+
+void LinearProgram::minimise_each(const Instance& instance, const Matrix<double>& costs, Matrix<double>& decisions) const {
+  program_->require_optimal(program_->solve(instance, costs, decisions));
 }
 
 double LinearProgram::cost(const Instance& instance, std::span<const double> costs,

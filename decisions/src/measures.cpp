@@ -9,8 +9,10 @@
 
 namespace pllf {
 
-double quotient_error(const Problem& problem, const Dataset& data,
-                      const Matrix<double>& predictions) {
+namespace {
+
+// The weighted sum of the squared errors that decisions see, and of the weights.
+std::pair<double, double> seen_errors(const Problem& problem, const Dataset& data, const Matrix<double>& predictions) {
   require(predictions.size() == data.labels.size(), "there are ", predictions.size(),
           " predictions for ", data.labels.size(), " labels");
   // Decisions that pose the same problem share their blind directions.
@@ -41,35 +43,57 @@ double quotient_error(const Problem& problem, const Dataset& data,
       counts[k] += weight * static_cast<double>(error.size());
     }
   });
-  return std::sqrt(std::accumulate(squares.begin(), squares.end(), 0.0) /
-                   std::accumulate(counts.begin(), counts.end(), 0.0));
+  return {std::accumulate(squares.begin(), squares.end(), 0.0),
+          std::accumulate(counts.begin(), counts.end(), 0.0)};
+}
+
+}  // namespace
+
+double quotient_error(const Problem& problem, const Dataset& data, const Matrix<double>& predictions) {
+  const auto [squares, weights] = seen_errors(problem, data, predictions);
+  return std::sqrt(squares / weights);
+}
+
+std::vector<double> Tally::add(const Hindsight& hindsight, const Matrix<double>& predictions) {
+  const Dataset& data = hindsight.data();
+  auto regrets = hindsight.regrets(predictions);
+  decisions_ += regrets.size();
+  for (size_t i = 0; i < regrets.size(); ++i) {
+    if (std::isnan(regrets[i])) continue;
+    const double weight = data.decision_weight(i);
+    ++complete_;
+    regrets_ += weight * regrets[i];
+    sizes_ += weight * std::abs(hindsight.least_costs()[i]);
+    decision_weights_ += weight;
+  }
+  for (size_t i = 0; i < predictions.size(); ++i) {
+    if (std::isnan(data.labels[i])) continue;
+    const double weight = data.weights.empty() ? 1 : data.weights[i / data.targets()];
+    const double error = predictions[i] - data.labels[i];
+    errors_ += weight * error;
+    squares_ += weight * error * error;
+    label_weights_ += weight;
+  }
+  const auto [squares, weights] = seen_errors(hindsight.problem(), data, predictions);
+  seen_squares_ += squares;
+  seen_weights_ += weights;
+  return regrets;
+}
+
+Measures Tally::measures() const {
+  return {.decisions = decisions_,
+          .complete = complete_,
+          .regret = regrets_ / decision_weights_,
+          .normalised_regret = sizes_ > 0 ? regrets_ / sizes_ : std::numeric_limits<double>::quiet_NaN(),
+          .rmse = std::sqrt(squares_ / label_weights_),
+          .bias = errors_ / label_weights_,
+          .quotient_error = std::sqrt(seen_squares_ / seen_weights_)};
 }
 
 Measures measure(const Hindsight& hindsight, const Matrix<double>& predictions) {
-  const Dataset& data = hindsight.data();
-  Measures result{.decisions = data.decisions(), .regret = hindsight.regret(predictions)};
-  std::vector<double> sizes = hindsight.least_costs();
-  for (double& cost : sizes) {
-    cost = std::abs(cost);
-    result.complete += std::isnan(cost) ? 0 : 1;
-  }
-  const double size = hindsight.mean(sizes);
-  result.normalised_regret =
-      size > 0 ? result.regret / size : std::numeric_limits<double>::quiet_NaN();
-
-  double weights = 0;
-  for (size_t i = 0; i < predictions.size(); ++i) {
-    if (std::isnan(data.labels[i])) continue;
-    const double weight = data.weight(i / data.targets());
-    const double error = predictions[i] - data.labels[i];
-    result.bias += weight * error;
-    result.rmse += weight * error * error;
-    weights += weight;
-  }
-  result.bias /= weights;
-  result.rmse = std::sqrt(result.rmse / weights);
-  result.quotient_error = quotient_error(hindsight.problem(), data, predictions);
-  return result;
+  Tally tally;
+  tally.add(hindsight, predictions);
+  return tally.measures();
 }
 
 }  // namespace pllf

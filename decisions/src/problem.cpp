@@ -27,6 +27,10 @@ double PerItem::operator()(const Instance& instance, size_t item) const {
   return settings[settings.size() == 1 ? 0 : item](instance, item);
 }
 
+void Problem::minimise_each(const Instance& instance, const Matrix<double>& costs, Matrix<double>& decisions) const {
+  for (size_t k = 0; k < costs.rows(); ++k) minimise(instance, costs.row(k), decisions.row(k));
+}
+
 double Problem::cost(const Instance& /*instance*/, std::span<const double> costs,
                      std::span<const double> decision) const {
   return std::inner_product(costs.begin(), costs.end(), decision.begin(), 0.0);

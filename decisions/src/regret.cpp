@@ -13,8 +13,7 @@ constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
 void act(const Problem& problem, const Dataset& data, const Matrix<double>& values, size_t i,
          std::span<double> decision, Scratch& scratch) {
   to_costs(problem, data.part(values, i), scratch.costs);
-  require(std::ranges::all_of(scratch.costs, [](double c) { return std::isfinite(c); }),
-          "a prediction is not a finite number");
+  require_finite(scratch.costs);
   problem.minimise(Instance::of(data, i, values.cols()), scratch.costs, decision);
 }
 
@@ -75,19 +74,35 @@ Hindsight::Hindsight(const Hindsight& whole, const Dataset& part, std::span<cons
 }
 
 std::vector<double> Hindsight::regrets(const Matrix<double>& predictions) const {
-  require(predictions.rows() == data().rows() && predictions.cols() == data().targets(),
-          "the predictions are ", predictions.rows(), " x ", predictions.cols(),
-          ", but the labels are ", data().rows(), " x ", data().targets());
-  std::vector<double> result(data().decisions(), kNaN);
-  each_decision(problem(), result.size(), [&](size_t i, Scratch& scratch) {
+  return std::move(regrets_of_each({&predictions, 1})[0]);
+}
+
+std::vector<std::vector<double>> Hindsight::regrets_of_each(std::span<const Matrix<double>> predictions) const {
+  std::vector<std::vector<double>> results;
+  for (const auto& one : predictions) {
+    require(one.rows() == data().rows() && one.cols() == data().targets(), "the predictions are ",
+            one.rows(), " x ", one.cols(), ", but the labels are ", data().rows(), " x ", data().targets());
+    results.emplace_back(data().decisions(), kNaN);
+  }
+  const double sign = problem().sign();
+  each_decision(problem(), data().decisions(), [&](size_t i, Scratch& scratch) {
     if (std::isnan(least_costs_[i])) return;
-    scratch.decision.resize(best(i).size());
-    act(problem(), data(), predictions, i, scratch.decision, scratch);
-    to_costs(problem(), data().part(data().labels, i), scratch.truth);
     const auto instance = Instance::of(data(), i, data().targets());
-    result[i] = problem().cost(instance, scratch.truth, scratch.decision) - least_costs_[i];
+    auto& [costs, decisions] = scratch.each;
+    if (costs.cols() != instance.items) {
+      scratch.each = {{results.size(), instance.items}, {results.size(), best(i).size()}};
+    }
+    for (size_t k = 0; k < results.size(); ++k) {
+      std::ranges::transform(data().part(predictions[k], i), costs.row(k).begin(), [&](double value) { return sign * value; });
+    }
+    require_finite(costs);
+    problem().minimise_each(instance, costs, decisions);
+    to_costs(problem(), data().part(data().labels, i), scratch.truth);
+    for (size_t k = 0; k < results.size(); ++k) {
+      results[k][i] = problem().cost(instance, scratch.truth, decisions.row(k)) - least_costs_[i];
+    }
   });
-  return result;
+  return results;
 }
 
 double Hindsight::mean(std::span<const double> per_decision) const {

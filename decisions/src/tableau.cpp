@@ -21,6 +21,17 @@ void add_multiple(std::span<double> to, std::span<const double> from, double fac
   for (size_t j = 0; j < to.size(); ++j) to[j] += factor * from[j];
 }
 
+// Without a branch, since the pattern cannot be predicted.
+void find_nonzero(const double* values, size_t count, size_t stride, std::vector<size_t>& found) {
+  found.resize(count);
+  size_t kept = 0;
+  for (size_t i = 0; i < count; ++i) {
+    found[kept] = i;
+    kept += static_cast<size_t>(std::abs(values[i * stride]) > kZero);
+  }
+  found.resize(kept);
+}
+
 // By how much a value lies above or, negative, below its limits.
 double excess(double value, double lower, double upper) {
   const double beyond = value - std::min(std::max(value, lower), upper);
@@ -29,31 +40,36 @@ double excess(double value, double lower, double upper) {
 
 }  // namespace
 
+void Tableau::State::enter(size_t place) {
+  find_nonzero(rates.data() + place, rates.rows(), rates.cols(), touched);
+}
+
 void Tableau::State::move(size_t place, double step) {
-  if (step == 0) return;
   value[free[place]] += step;
-  for (size_t i = 0; i < basic.size(); ++i) value[basic[i]] += step * rates(i, place);
+  for (const size_t i : touched) value[basic[i]] += step * rates(i, place);
+}
+
+void Tableau::State::note_room(size_t place) {
+  const size_t v = free[place];
+  may_rise[place] = value[v] < upper[v] ? 1 : 0;
+  may_fall[place] = value[v] > lower[v] ? 1 : 0;
 }
 
 void Tableau::State::pivot(size_t row, size_t place) {
-  const auto own = rates.row(row);
+  double* own = rates.row(row).data();
+  find_nonzero(own, rates.cols(), 1, places);
   const double inverse = 1 / own[place];
-  for (double& rate : own) rate *= -inverse;
+  for (const size_t j : places) own[j] *= -inverse;
   own[place] = inverse;
-  const auto substitute = [&](std::span<double> other) {
+  const auto substitute = [&](double* other) {
     const double factor = std::exchange(other[place], 0);
-    if (std::abs(factor) > kZero) add_multiple(other, own, factor);
+    for (const size_t j : places) other[j] += factor * own[j];
   };
-  for (size_t i = 0; i < basic.size(); ++i) {
-    if (i != row && rates(i, place) != 0) substitute(rates.row(i));
+  for (const size_t i : touched) {
+    if (i != row) substitute(rates.row(i).data());
   }
-  substitute(reduced);
+  substitute(reduced.data());
   std::swap(basic[row], free[place]);
-}
-
-bool Tableau::State::can_move(size_t place, double direction) const {
-  const size_t v = free[place];
-  return direction > 0 ? value[v] < upper[v] : value[v] > lower[v];
 }
 
 // The dual simplex method with no costs, under which every basis is optimal.
@@ -71,14 +87,16 @@ bool Tableau::State::restore_feasibility() {
     size_t place = kNone;
     double largest = kLeastPivot;
     for (size_t j = 0; j < free.size(); ++j) {
-      if (std::abs(rates(row, j)) <= largest || !can_move(j, -worst * rates(row, j))) continue;
+      if (usable(j, worst > 0 ? rates(row, j) : -rates(row, j)) <= largest) continue;
       place = j;
       largest = std::abs(rates(row, j));
     }
     if (place == kNone) return false;
-    move(place, -worst / rates(row, place));
+    enter(place);
+ move(place, -worst / rates(row, place));
     value[basic[row]] = (worst > 0 ? upper : lower)[basic[row]];
-    pivot(row, place);
+ pivot(row, place);
+ note_room(place);
   }
   return false;
 }
@@ -89,9 +107,9 @@ bool Tableau::State::descend() {
     size_t place = kNone;
     double steepest = kTolerance;
     for (size_t j = 0; j < free.size(); ++j) {
-      if (std::abs(reduced[j]) <= steepest || !can_move(j, -reduced[j])) continue;
-      place = j;
-      steepest = std::abs(reduced[j]);
+      const double slope = usable(j, reduced[j]);
+      place = slope > steepest ? j : place;
+      steepest = std::max(steepest, slope);
     }
     if (place == kNone) return true;
 
@@ -100,9 +118,9 @@ bool Tableau::State::descend() {
     double limit = (direction > 0 ? upper : lower)[stopped];
     double step = std::abs(limit - value[stopped]);
     size_t row = kNone;
-    for (size_t i = 0; i < basic.size(); ++i) {
+    enter(place);
+    for (const size_t i : touched) {
       const double rate = direction * rates(i, place);
-      if (std::abs(rate) <= kZero) continue;
       const double own_limit = (rate > 0 ? upper : lower)[basic[i]];
       const double room = std::max((own_limit - value[basic[i]]) / rate, 0.0);
       // Among equals, the largest pivot is the most accurate.
@@ -117,6 +135,7 @@ bool Tableau::State::descend() {
     move(place, direction * step);
     value[stopped] = limit;
     if (row != kNone) pivot(row, place);
+ note_room(place);
   }
   return false;
 }
@@ -156,7 +175,8 @@ std::optional<Tableau> Tableau::of(const HighsLp& lp, const HighsBasis& basis,
     };
     const size_t row = std::ranges::max(index_range(0, rows), {}, size);
     if (size(row) < kLeastPivot) return {};
-    state.pivot(row, j);
+    state.enter(j);
+ state.pivot(row, j);
   }
 
   // A variable that is fixed for good needs no place.
@@ -164,7 +184,8 @@ std::optional<Tableau> Tableau::of(const HighsLp& lp, const HighsBasis& basis,
   for (size_t j = 0; j < columns; ++j) {
     const size_t v = state.free[j];
     const double limit = (status[v] == HighsBasisStatus::kUpper ? state.upper : state.lower)[v];
-    state.move(j, std::isinf(limit) ? std::clamp(0.0, state.lower[v], state.upper[v]) : limit);
+    state.enter(j);
+ state.move(j, std::isinf(limit) ? std::clamp(0.0, state.lower[v], state.upper[v]) : limit);
     if (state.lower[v] < state.upper[v] || std::ranges::count(settable, v) > 0) kept.push_back(j);
   }
   Matrix<double> rates(rows, kept.size());
@@ -174,7 +195,7 @@ std::optional<Tableau> Tableau::of(const HighsLp& lp, const HighsBasis& basis,
   }
   state.rates = std::move(rates);
   state.free.resize(kept.size());
-  state.reduced.resize(kept.size());
+  state.may_rise = state.may_fall = state.reduced = std::vector<double>(kept.size());
   return tableau;
 }
 
@@ -218,20 +239,29 @@ bool Tableau::verify(const State& state, std::span<const double> costs) const {
   return std::abs(gap) <= kZero * size && satisfies_rows(change) && satisfies_rows(state.value);
 }
 
-bool Tableau::solve(std::span<const double> costs, std::span<const Limits> limits,
-                    std::span<double> columns) const {
-  thread_local State storage;
-  State& state = storage = start_;
+Tableau::State& Tableau::current() {
+  thread_local State state;
+  return state;
+}
+
+bool Tableau::begin(std::span<const Limits> limits) const {
+  State& state = current() = start_;
   for (const auto& [v, lower, upper] : limits) {
     state.lower[v] = lower;
     state.upper[v] = upper;
     const size_t place = std::ranges::find(state.free, v) - state.free.begin();
     if (place == state.free.size()) continue;
     const double limit = std::isinf(lower) ? upper : lower;
-    state.move(place, limit - state.value[v]);
+    state.enter(place);
+ state.move(place, limit - state.value[v]);
     state.value[v] = limit;
   }
-  if (!state.restore_feasibility()) return false;
+  for (size_t j = 0; j < state.free.size(); ++j) state.note_room(j);
+ return state.restore_feasibility();
+}
+
+bool Tableau::solve(std::span<const double> costs, std::span<double> columns) const {
+  State& state = current();
 
   for (size_t j = 0; j < state.free.size(); ++j) {
     state.reduced[j] = state.free[j] < columns_ ? costs[state.free[j]] : 0;

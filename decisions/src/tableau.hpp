@@ -26,9 +26,11 @@ class Tableau {
   static std::optional<Tableau> of(const HighsLp& lp, const HighsBasis& basis,
                                    std::span<const size_t> settable);
 
-  /// Writes the best value of each column, or returns false. The largest cost should be about 1.
-  bool solve(std::span<const double> costs, std::span<const Limits> limits,
-             std::span<double> columns) const;
+  /// Puts the calling thread at a feasible point for these limits, or returns false.
+  bool begin(std::span<const Limits> limits) const;
+  /// Goes on from where this thread is, and writes the best value of each column or returns false.
+  /// The largest cost should be about 1.
+  bool solve(std::span<const double> costs, std::span<double> columns) const;
 
  private:
   struct Entry {
@@ -41,14 +43,24 @@ class Tableau {
     std::vector<double> value, lower, upper;  ///< Per variable.
     std::vector<double> reduced;              ///< Per free variable, its reduced cost.
 
+    std::vector<double> may_rise, may_fall;   ///< Per free variable, 1 or 0.
+    std::vector<size_t> touched, places;      ///< Scratch: where a column and a row are not 0.
+
+    /// Finds the basic variables that a free one changes, for `move` and `pivot`.
+    void enter(size_t place);
     void move(size_t place, double step);
+ void note_room(size_t place);
     void pivot(size_t row, size_t place);
-    bool can_move(size_t place, double direction) const;
+    /// The size of a slope along a free variable if its limits let it go downhill, and else 0.
+    double usable(size_t place, double slope) const {
+      return std::max(slope * may_fall[place], -slope * may_rise[place]);
+    }
     bool restore_feasibility();
     bool descend();
   };
 
-  bool satisfies_rows(std::span<const double> values) const;
+  static State& current();
+ bool satisfies_rows(std::span<const double> values) const;
   bool verify(const State& state, std::span<const double> costs) const;
 
   size_t columns_ = 0;

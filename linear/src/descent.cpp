@@ -55,8 +55,16 @@ Descent::Descent(const Features& features, const Objective& objective, const Bas
 dense::Block<const float> Descent::basis_of(const MiniBatch& batch) {
   if (batch.rows.empty()) return basis_;
   const auto part = scratch_.resize(basis_.rows, batch.rows.size());
+  const Dataset& data = objective_.data();
   for (size_t j = 0; j < part.rows; ++j) {
-    for (size_t i = 0; i < part.cols; ++i) part.row(j)[i] = basis_.row(j)[batch.rows[i]];
+    float* to = part.row(j);
+    if (!data.grouped()) {
+      for (const size_t row : batch.rows) *to++ = basis_.row(j)[row];
+      continue;
+    }
+    for (const size_t i : batch.decisions) {
+      to = std::copy_n(basis_.row(j) + data.first_row(i), data.row_count(i), to);
+    }
   }
   return part;
 }
@@ -105,7 +113,7 @@ void Descent::quasi_newton(Weights& weights, int iterations, const std::stop_tok
   for (int iteration = 0; iteration < iterations && !stop.stop_requested(); ++iteration) {
     const Weights direction = history.solve(gradient, hessian_);
     const double promised = dot(direction, gradient);
-    if (promised <= 1e-10 * std::abs(value)) return;  // Floats can show no more.
+        if (promised <= 1e-12 * std::abs(value)) return;
 
     double trial_value = value;
     bool lower = false;
@@ -113,7 +121,8 @@ void Descent::quasi_newton(Weights& weights, int iterations, const std::stop_tok
       const double length = std::pow(0.3, cuts);
       trial = weights - length * direction;
       trial_value = evaluate(trial, trial_gradient);
-      lower = trial_value <= value - 1e-4 * length * promised;
+      // A gain too small for floats to show is judged by the slope instead.
+      lower = promised < 1e-7 * std::abs(value) ? std::abs(dot(direction, trial_gradient)) < 0.9 * promised : trial_value <= value - 1e-4 * length * promised;
     }
     if (!lower) return;
 

@@ -37,8 +37,13 @@ Matrix<double> LinearModel::predict(const Features& features) const {
     const auto part = storage.resize(std::min(kPart, features.rows() - first), cols);
     for (size_t i = 0; i < part.rows; ++i) {
       std::ranges::copy(intercepts, predictions.row(first + i).begin());
-      std::ranges::transform(features.values().row(first + i), fills, part.row(i),
-                             [](double value, double fill) { return value == value ? value : fill; });
+      const float* from = features.values().row(first + i).data();
+      double* to = part.row(i);
+      for (size_t j = 0; j < cols; ++j) {
+        const double value = from[j];
+        const double fill = fills[j];
+        to[j] = value == value ? value : fill;
+      }
     }
     dense::add_dots(part, block(coefficients), block(predictions).part(first, part.rows));
   }

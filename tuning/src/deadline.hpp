@@ -9,11 +9,10 @@
 
 namespace pllf {
 
-/// A stop token that follows another, and also fires after some seconds unless they are 0.
+/// A stop token that follows two others, and also fires after some seconds unless they are 0.
 class Deadline {
  public:
-  Deadline(const std::stop_token& other, double seconds)
-      : relay_(other, [this] { source_.request_stop(); }) {
+  Deadline(const std::stop_token& first, const std::stop_token& second, double seconds) : first_(first, [this] { source_.request_stop(); }), second_(second, [this] { source_.request_stop(); }) {
     if (seconds == 0) return;
     const std::chrono::duration<double> wait(std::min(seconds, 1e9));
     timer_ = std::jthread([this, wait](const std::stop_token& finished) {
@@ -28,7 +27,7 @@ class Deadline {
 
  private:
   std::stop_source source_;
-  std::stop_callback<std::function<void()>> relay_;
+  std::stop_callback<std::function<void()>> first_, second_;
   std::jthread timer_;
 };
 

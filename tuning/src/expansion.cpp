@@ -20,8 +20,9 @@ bool skewed_right(const std::vector<double>& values) {
     sum += std::isnan(x) ? 0 : x;
     count += std::isnan(x) ? 0 : 1;
   }
-  double cubes = 0;
-  for (const double x : values) cubes += std::isnan(x) ? 0 : std::pow(x - sum / count, 3);
+  const double mean = sum / count;
+ double cubes = 0;
+  for (const double x : values) cubes += std::isnan(x) ? 0 : (x - mean) * (x - mean) * (x - mean);
   return cubes > 0;
 }
 
@@ -41,8 +42,9 @@ bool varies_in_group(const Dataset& data, const std::vector<double>& values) {
 
 Expansion::Column fit_column(const Dataset& data, const std::vector<double>& values) {
   std::set<float> levels;
-  for (const double x : values) {
-    if (!std::isnan(x)) levels.insert(static_cast<float>(x));
+  for (size_t i = 0; i < values.size(); ++i) {
+ const double x = values[i];
+ if (!std::isnan(x) && (i == 0 || x != values[i - 1])) levels.insert(static_cast<float>(x));
     if (levels.size() > kMostLevels) break;
   }
   Expansion::Column column;
@@ -112,16 +114,21 @@ Features Expansion::apply(const Dataset& data, Basis basis) const {
     if (basis.groups && column.varies_in_group) width += kGroupFeatures;
   }
 
+  std::vector<size_t> derived;
+  for (size_t j = 0; j < columns.size(); ++j) {
+    if (columns[j].log || !columns[j].levels.empty() || columns[j].varies_in_group) derived.push_back(j);
+  }
   Matrix<float> x(given.rows(), width);
   for (size_t i = 0; i < data.decisions(); ++i) {
     const size_t first = data.first_row(i);
     const size_t count = data.row_count(i);
+    for (size_t row = first; row < first + count; ++row) std::ranges::copy(given.row(row), x.row(row).begin());
     size_t next = columns.size();
-    for (size_t j = 0; j < columns.size(); ++j) {
+    for (const size_t j : derived) {
       const auto& [log, levels, varies] = columns[j];
       for (size_t row = first; row < first + count; ++row) {
         const float value = given(row, j);
-        x(row, j) = basis.logs && log ? static_cast<float>((*log)(value)) : value;
+        if (basis.logs && log) x(row, j) = static_cast<float>((*log)(value));
         if (!basis.codes) continue;
         const auto level = std::ranges::lower_bound(levels, value);
         if (level != levels.end() && *level == value) x(row, next + (level - levels.begin())) = 1;

@@ -6,7 +6,7 @@
 #include <mutex>
 #include <numeric>
 
-#include "parallel.hpp"
+
 #include "pllf/random.hpp"
 
 namespace pllf {
@@ -66,7 +66,7 @@ size_t GaOptions::offspring() const {
 
 GaResult evolve(const std::vector<double>& breakpoints,
                 const std::function<double(const Loss&)>& regret, std::uint64_t seed,
-                const GaOptions& options, const ProgressCallback& progress) {
+                const GaOptions& options, const ProgressCallback& progress, const Dispatcher& dispatcher) {
   require(options.population >= 2 && options.generations >= 1 && options.tournament >= 1 &&
               options.crossover_rate >= 0 && options.crossover_rate <= 1 &&
               options.mutation_scale >= 0 && options.mutation_decay >= 0,
@@ -85,14 +85,18 @@ GaResult evolve(const std::vector<double>& breakpoints,
   std::mutex reporting;
   Progress state{0, std::numeric_limits<double>::infinity()};
   for (size_t generation = 1; generation <= options.generations; ++generation) {
-    run_jobs(untried.size(), [&](size_t i) {
-      untried[i].regret = regret(to_loss(breakpoints, untried[i].sizes));
+    const auto compute = [&](size_t i) {
+      return JobResult{{regret(to_loss(breakpoints, untried[i].sizes))}};
+    };
+    const auto accept = [&](size_t i, const JobResult& result) {
+      untried[i].regret = result.scores.at(0);
       require(!std::isnan(untried[i].regret), "a candidate's regret is not a number");
       const std::scoped_lock lock(reporting);
       state.done += 1 / static_cast<double>(options.fits());
       state.best_regret = std::min(state.best_regret, untried[i].regret);
       if (progress) progress(state);
-    });
+ };
+ dispatch(dispatcher, {untried.size(), {}, compute, accept});
     population.resize(options.population - untried.size());
     population.insert(population.end(), untried.begin(), untried.end());
     std::ranges::stable_sort(population, {}, &Individual::regret);

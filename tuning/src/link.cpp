@@ -10,15 +10,16 @@ namespace pllf {
 std::optional<SoftLog> SoftLog::fit(std::vector<double> values) {
   std::erase_if(values, [](double x) { return std::isnan(x); });
   if (values.empty()) return std::nullopt;
-  const auto quantile = [&](double level) {
-    const auto at = values.begin() + std::lround(level * static_cast<double>(values.size() - 1));
-    std::ranges::nth_element(values, at);
-    return *at;
+  const double largest = *std::ranges::max_element(values);
+  const auto place = [&](double level) {
+    return values.begin() + std::lround(level * static_cast<double>(values.size() - 1));
   };
-  if (quantile(0.1) <= 0) return std::nullopt;
+  std::nth_element(values.begin(), place(0.1), values.end());
+  const double tenth = *place(0.1);
+  if (tenth <= 0) return std::nullopt;
+  std::nth_element(values.begin(), place(0.01), place(0.1));
   // Low enough to keep the bulk on the log, and high enough that a stray 0 is no outlier.
-  const double floor = std::max(quantile(0.01), quantile(0.1) / 2);
-  return SoftLog{floor, std::max(floor, quantile(1))};
+  return SoftLog{std::max(*place(0.01), tenth / 2), largest};
 }
 
 

@@ -38,7 +38,7 @@ SlopeShape best_shape(std::span<const std::vector<double>> regrets,
   for (Eigen::Index i = 0; i < count; ++i) {
     const auto against_centre = compare(regrets[count / 2], regrets[i], weights);
     design.row(i) = terms(shapes[i]);
-    means[i] = against_centre.regret;
+    means[i] = against_centre.regret.mean;
     noise += against_centre.gain.error / static_cast<double>(count - 1);
   }
   const Eigen::VectorXd surface = design.householderQr().solve(means);

@@ -1,66 +1,11 @@
 #include "trials.hpp"
 
-#include <chrono>
-#include <cmath>
 #include <mutex>
 #include <utility>
 
 #include "parallel.hpp"
 
 namespace pllf {
-namespace {
-
-void check_folds(const std::vector<Fold>& folds, size_t decisions) {
-  require(folds.size() >= 2, "the search needs at least two folds");
-  std::vector<size_t> judged_in(decisions, folds.size());
-  for (size_t k = 0; k < folds.size(); ++k) {
-    require(folds[k].training.size() >= 2 && !folds[k].validation.empty(), "fold ", k,
-            " needs two decisions to fit on and one to judge by");
-    for (const size_t i : folds[k].validation) {
-      require(i < decisions, "fold ", k, " names decision ", i, " of ", decisions);
-      require(judged_in[i] == folds.size(), "decision ", i, " is validated twice");
-      judged_in[i] = k;
-    }
-    for (const size_t i : folds[k].training) {
-      require(i >= decisions || judged_in[i] != k, "fold ", k,
-              " both fits on and judges by decision ", i);
-    }
-  }
-}
-
-bool teaches_every_target(const Dataset& data, std::span<const size_t> decisions) {
-  const auto rows = data.rows_of(decisions);
-  return std::ranges::all_of(index_range(0, data.targets()), [&](size_t t) {
-    return std::ranges::any_of(
-        rows, [&](size_t row) { return !std::isnan(data.labels(row, t)) && data.weight(row) > 0; });
-  });
-}
-
-// A long table's mean label at each position in a decision, less the mean of them all. Where
-// decisions differ in size, a position does not name an item, and there are none.
-std::vector<double> position_effects(const Dataset& data) {
-  const auto same_size = [&](size_t i) { return data.row_count(i) == data.row_count(0); };
-  if (!data.grouped() || !std::ranges::all_of(index_range(0, data.decisions()), same_size)) {
-    return {};
-  }
-  const double mean = SquaredError(data).constant()[0];
-  std::vector<double> sums(data.row_count(0));
-  std::vector<double> weights(sums.size());
-  for (size_t i = 0; i < data.decisions(); ++i) {
-    const auto labels = data.part(data.labels, i);
-
-    const double weight = data.decision_weight(i);
-    for (size_t k = 0; k < labels.size(); ++k) {
-      if (std::isnan(labels[k])) continue;
-      sums[k] += weight * (labels[k] - mean);
-      weights[k] += weight;
-    }
-  }
-  for (size_t k = 0; k < sums.size(); ++k) sums[k] /= weights[k] > 0 ? weights[k] : 1;
-  return sums;
-}
-
-}  // namespace
 
 Candidate Pick::candidate() const {
   Candidate result = trial->candidate;
@@ -68,89 +13,20 @@ Candidate Pick::candidate() const {
   return result;
 }
 
-Trials::Split::Split(const Hindsight& whole, const Fold& fold, std::uint64_t seed)
-    : training(whole.data().select(fold.training)),
-      validation(whole.data().select(fold.validation)),
-      fitted(whole, training, fold.training),
-      judged(whole, validation, fold.validation),
-      bench(training, whole.problem(), {.seed = seed, .hindsight = &fitted}),
-      held_out(bench.expansion(), validation) {}
-
-std::vector<double> Trials::Split::regrets(const Matrix<double>& predictions) const {
-  try {
-    return judged.regrets(predictions);
-  } catch (const DecisionError& error) {
-    fail(error.cause);  // Its number counts within the fold, and would mislead.
-  }
-}
-
-double Trials::Split::squared_error(const Matrix<double>& predictions) const {
-  double sum = 0;
-  for (size_t row = 0; row < validation.rows(); ++row) {
-    double own = 0;
-    for (size_t t = 0; t < validation.targets(); ++t) {
-      const double error = predictions(row, t) - validation.labels(row, t);
-      own += std::isnan(validation.labels(row, t)) ? 0 : error * error;
-    }
-    sum += validation.weight(row) * own;
-  }
-  return sum;
-}
-
-Trials::Trials(const Hindsight& hindsight, const std::vector<Fold>& folds,
-               const TuneOptions& options)
-    : options_(options) {
-  const Dataset& data = hindsight.data();
-  check_folds(folds, data.decisions());
-  for (const Fold& fold : folds) {
-    if (!teaches_every_target(data, fold.training)) continue;
-    Split& split = folds_.emplace_back(hindsight, fold, options.seed);
-    split.start = weights_.size();
-    for (const size_t i : fold.validation) {
-      split.weight += weights_.emplace_back(data.complete(i) ? data.decision_weight(i) : 0);
-    }
-  }
-  require(folds_.size() >= 2,
-          "a target is missing from nearly all the rows that validation would fit on; leave that "
-          "target out, or give it more labels");
-
-  without_features_ = judge_usual_values();
-  auto usual = without_features_;
-  std::erase_if(usual, [](double regret) { return !(regret > 0); });
-  const size_t wild = 2 + usual.size() / 100;
-  if (usual.size() <= wild) return;
-  const auto high = usual.begin() + static_cast<std::ptrdiff_t>(wild);
-  std::ranges::nth_element(usual, high, std::greater());
-  cap_ = 3 * *high;
-}
-
-std::vector<double> Trials::capped(std::vector<double> regrets) const {
-  for (double& regret : regrets) regret = std::min(regret, cap_);
-  return regrets;
-}
-
-bool Trials::can_judge_regret() const {
-  const auto positive = [](double weight) { return weight > 0; };
-  return std::ranges::count_if(folds_, positive, &Split::weight) >= 2 &&
-         std::cmp_greater_equal(std::ranges::count_if(weights_, positive), kFewestDecisions / 2);
-}
-
-void Trials::fit(Trial& trial, size_t fold, bool every_stage, const std::stop_token& stop) const {
-  const Split& split = folds_[fold];
-  auto& results = trial.results[fold];
-  const auto record = [&](const Member& member, const Model& model) {
-    results.push_back({.predictions = predict(member, model, split.held_out, std::nullopt)});
-  };
-  const Member member =
-      split.bench.fit(trial.candidate, every_stage ? Workbench::Observer(record) : nullptr, stop);
-  if (results.empty()) record(member, *member.model);
-
-  for (auto& result : results) {
-    if (stop.stop_requested()) return;
-    const auto series = capped(split.regrets(result.predictions));
-    result.sums = {split.weight > 0 ? split.weight * split.judged.mean(series) : 0,
-                   split.squared_error(result.predictions)};
-    std::ranges::copy(series, trial.regrets.data() + split.start);
+void Trials::record(Trial& trial, size_t fold, const JobResult& result) const {
+  const Dataset& rows = folds_[fold].validation;
+  const size_t head = 1 + rows.decisions();
+  const size_t stages = (std::max(result.scores.size(), head) - head) / 2;
+  require(stages > 0 && (result.predictions.empty() || result.predictions.size() == stages * rows.labels.size()),
+          "a job's result is not of this search");
+  trial.seconds += result.scores[0];
+  std::copy_n(&result.scores[1], rows.decisions(), &trial.regrets[folds_[fold].start]);
+  for (size_t s = 0; s < stages; ++s) {
+    auto& own = trial.results[fold].emplace_back();
+    own.sums = {result.scores[head + 2 * s], result.scores[head + 2 * s + 1]};
+    if (result.predictions.empty()) continue;
+    own.predictions = {rows.rows(), rows.targets()};
+    std::copy_n(&result.predictions[s * rows.labels.size()], rows.labels.size(), own.predictions.data());
   }
 }
 
@@ -167,7 +43,7 @@ void Trials::finish(Trial& trial) {
       if (s != by_regret && s != by_error) trial.results[k][s].predictions = {};
     }
   }
-  if (can_judge_regret()) {
+  if (folds_.can_judge_regret()) {
     progress_.best_regret = std::min(progress_.best_regret, choose({{&trial}})[0].score);
   }
 }
@@ -175,27 +51,25 @@ void Trials::finish(Trial& trial) {
 std::vector<Trial> Trials::run(std::span<const Candidate> candidates, bool every_stage,
                                double share, const std::stop_token& stop) {
   std::vector<Trial> trials;
+  std::vector<Job> jobs;
   for (const auto& candidate : candidates) {
-    trials.push_back({candidate, std::vector<std::vector<Trial::Result>>(folds_.size()), weights_});
+    trials.push_back({candidate, std::vector<std::vector<Trial::Result>>(folds_.size()), folds_.weights()});
+    for (size_t k = 0; k < folds_.size(); ++k) jobs.push_back({candidate, k, every_stage});
   }
   std::vector<size_t> finished(trials.size());
   std::mutex mutex;
-  const size_t jobs = trials.size() * folds_.size();
-  run_jobs(jobs, [&](size_t job) {
-    const size_t c = job / folds_.size();
-    const auto started = std::chrono::steady_clock::now();
-    if (!stop.stop_requested()) {
-      fit(trials[c], job % folds_.size(), every_stage && options_.stages, stop);
-    }
-    if (stop.stop_requested()) return;
-
+  const auto compute = [&](size_t j) { return folds_.run(jobs[j], stop); };
+  const auto accept = [&](size_t j, const JobResult& result) {
+    if (result.scores.empty()) return;
+    const size_t c = j / folds_.size();
     const std::scoped_lock lock(mutex);
-    trials[c].seconds +=
-        std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count();
+    record(trials[c], jobs[j].fold, result);
     if (++finished[c] == folds_.size()) finish(trials[c]);
-    progress_.done += share / static_cast<double>(jobs);
+    progress_.done += share / static_cast<double>(jobs.size());
     if (options_.progress) options_.progress(progress_);
-  });
+  };
+  // A batch that nothing may stop is the last resort after the time has run out.
+  dispatch(stop.stop_possible() ? options_.dispatcher : nullptr, {jobs.size(), jobs, compute, accept});
 
   std::vector<Trial> whole;
   for (size_t c = 0; c < trials.size(); ++c) {
@@ -242,32 +116,25 @@ std::vector<Pick> Trials::choose(const Rule& rule, std::optional<size_t> without
   return picks;
 }
 
+Matrix<double> Trials::predictions(const Pick& pick, size_t fold) const {
+  const auto& kept = pick.trial->results[fold][pick.stage].predictions;
+  if (!kept.empty()) return kept;
+  Trial again{{}, std::vector<std::vector<Trial::Result>>(folds_.size()), folds_.weights()};
+  const auto result = folds_.run({pick.candidate(), fold, true}, options_.abandon);
+  require_wanted(options_);
+  record(again, fold, result);
+  return again.results[fold].at(pick.stage).predictions;
+}
+
 std::vector<double> Trials::regrets(const Rule& rule) const {
-  std::vector<double> series(weights_.size());
+  std::vector<double> series(folds_.weights().size());
   run_jobs(folds_.size(), [&](size_t k) {
     const auto picks = choose(rule, k);
     Matrix<double> mean(folds_[k].validation.rows(), folds_[k].validation.targets());
-    for (const Pick& pick : picks) mean += pick.trial->results[k][pick.stage].predictions;
+    for (const Pick& pick : picks) mean += predictions(pick, k);
     for (double& value : mean) value /= static_cast<double>(picks.size());
-    std::ranges::copy(folds_[k].regrets(mean), series.data() + folds_[k].start);
+    std::ranges::copy(folds_[k].regrets({&mean, 1})[0], series.data() + folds_[k].start);
   });
-  return series;
-}
-
-std::vector<double> Trials::judge_usual_values() const {
-  std::vector<double> series;
-  for (const Split& split : folds_) {
-    const Dataset& rows = split.validation;
-    Matrix<double> usual(rows.rows(), rows.targets());
-    add_to_rows(usual, split.bench.constant());
-    const auto effects = position_effects(split.training);
-    for (size_t i = 0; i < rows.decisions(); ++i) {
-      for (size_t j = 0; j < std::min(effects.size(), rows.row_count(i)); ++j) {
-        rows.part(usual, i)[j] += effects[j];
-      }
-    }
-    std::ranges::copy(split.regrets(usual), std::back_inserter(series));
-  }
   return series;
 }
 

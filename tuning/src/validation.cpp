@@ -123,7 +123,7 @@ Comparison compare(std::span<const double> ours, std::span<const double> baselin
           baseline.size());
   std::vector<double> gains(ours.size());
   std::ranges::transform(baseline, ours, gains.begin(), std::minus());
-  return {series_mean(baseline, weights).mean, series_mean(gains, weights)};
+  return {series_mean(baseline, weights), series_mean(gains, weights)};
 }
 
 void with_threads(int threads, const std::function<void()>& work) {

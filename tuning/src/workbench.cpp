@@ -52,8 +52,9 @@ Workbench::Workbench(const Dataset& data, const Problem& problem, Options option
 
 const Workbench::Scale& Workbench::scale(bool log_link) const {
   return scales_.get(log_link, [&] {
-    auto result = std::make_unique<Scale>(Scale{.plain = data_});
-    Dataset& plain = result->plain;
+    auto result = std::make_unique<Scale>(Scale{.plain = &data_});
+ Dataset& plain = result->changed;
+ if (options_.difference || log_link) result->plain = &(plain = data_);
     if (options_.difference) {
       plain.under = plain.over = {};
       plain.labels = {data_.rows(), 1};
@@ -66,7 +67,7 @@ const Workbench::Scale& Workbench::scale(bool log_link) const {
       result->link.apply(plain.labels);
       plain.scales.clear();  // They are in the labels' units, and the log does their job.
     }
-    if (has_miss_costs_) result->costed = with_miss_costs(plain, problem_);
+    if (has_miss_costs_) result->costed = with_miss_costs(*result->plain, problem_);
     return result;
   });
 }
@@ -74,7 +75,7 @@ const Workbench::Scale& Workbench::scale(bool log_link) const {
 const Workbench::FittedPilot& Workbench::fitted(const Pilot& pilot) const {
   return pilots_.get(pilot, [&] {
     const Scale& on = scale(pilot.log_link);
-    const Dataset& plain = on.plain;
+    const Dataset& plain = *on.plain;
     auto result = std::make_unique<FittedPilot>();
     result->model =
         LinearLearner({.penalties = {pilot.penalty}}).fit(views_[pilot.basis], SquaredError(plain));
@@ -178,7 +179,7 @@ std::unique_ptr<Objective> Workbench::objective(const Candidate& candidate) cons
           " loss cannot be fitted to a difference");
   const auto linked = [&](std::unique_ptr<Objective> inner) -> std::unique_ptr<Objective> {
     if (on.link.identity()) return inner;
-    return std::make_unique<LinkedObjective>(std::move(inner), on.link, on.plain);
+    return std::make_unique<LinkedObjective>(std::move(inner), on.link, *on.plain);
   };
   // The labels' own deviation, which the perturbation and the report term are measured in.
   const auto deviation = [&] {
@@ -189,16 +190,16 @@ std::unique_ptr<Objective> Workbench::objective(const Candidate& candidate) cons
   };
   switch (candidate.loss.kind) {
     case LossKind::squared:
-      if (!has_miss_costs_ && on.link.identity()) return std::make_unique<SquaredError>(on.plain);
+      if (!has_miss_costs_ && on.link.identity()) return std::make_unique<SquaredError>(*on.plain);
       return std::make_unique<SquaredError>(fitted(candidate.pilot).shifted);
     case LossKind::quantile:
       require(has_miss_costs_, "the quantile loss needs a problem with under and over costs");
       [[fallthrough]];
     case LossKind::pllf:
-      return std::make_unique<PiecewiseLoss>(has_miss_costs_ ? on.costed : on.plain, piecewise);
+      return std::make_unique<PiecewiseLoss>(has_miss_costs_ ? on.costed : *on.plain, piecewise);
     case LossKind::absolute:
     case LossKind::given:
-      return std::make_unique<PiecewiseLoss>(on.plain, piecewise);
+      return std::make_unique<PiecewiseLoss>(*on.plain, piecewise);
     case LossKind::margin:
       return linked(std::make_unique<MarginLoss>(data_, rivals(candidate.pilot), piecewise[0]));
     case LossKind::spo_plus:
@@ -237,10 +238,10 @@ Member Workbench::fit(const Candidate& candidate, const Observer& observe,
   return member;
 }
 
-Predictor Workbench::fit_all(std::span<const Candidate> candidates) const {
+Predictor Workbench::fit_all(std::span<const Candidate> candidates, const std::stop_token& stop) const {
   require(!candidates.empty(), "the recipe has no members");
   Predictor predictor{expansion_, std::vector<Member>(candidates.size()), level_, options_.seed};
-  run_jobs(candidates.size(), [&](size_t k) { predictor.members[k] = fit(candidates[k]); });
+  run_jobs(candidates.size(), [&](size_t k) { predictor.members[k] = fit(candidates[k], {}, stop); });
   return predictor;
 }
 

@@ -24,7 +24,7 @@ class Workbench {
   using Observer = std::function<void(const Member&, const Model&)>;
   Member fit(const Candidate& candidate, const Observer& observe = {},
              const std::stop_token& stop = {}) const;
-  Predictor fit_all(std::span<const Candidate> candidates) const;
+  Predictor fit_all(std::span<const Candidate> candidates, const std::stop_token& stop = {}) const;
 
   /// A candidate's tuned or given loss on items, for use elsewhere. The problem's under and over
   /// costs are multiplied in unless they vary by row.
@@ -41,8 +41,9 @@ class Workbench {
   /// The labels on a link's scale: as they are, and with the problem's under and over costs.
   struct Scale {
     Link link;
-    Dataset plain, costed;
-  };
+    const Dataset* plain;  // The data itself, or `changed`.
+ Dataset changed, costed;
+ };
   struct FittedPilot {
     std::shared_ptr<const Model> model;
     Matrix<double> predictions;   // On the link's scale.

@@ -13,7 +13,8 @@ namespace pllf {
 struct FeatureCoding {
   static constexpr size_t kMostCategories = 2'000;
 
-  static FeatureCoding fit(const Table& table, size_t column, ColumnKind kind);
+  /// None for a column that only numbers or names the rows, unless it is to be kept.
+ static std::optional<FeatureCoding> fit(const Table& table, size_t column, ColumnKind kind, bool keep);
 
   /// What each feature is, such as `rain`, `period=am` or `date:month`.
   std::vector<std::string> feature_names() const;
@@ -32,8 +33,5 @@ struct FeatureCoding {
   /// one split of a tree can part the morning's hours from the evening's.
   bool has_order = false;
 };
-
-/// Whether a column only numbers or names the rows, and so says nothing about a new one.
-bool is_identifier(const Table& table, size_t column, ColumnKind kind);
 
 }  // namespace pllf

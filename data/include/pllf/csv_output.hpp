@@ -1,6 +1,8 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
+#include <ostream>
 #include <string>
 #include <variant>
 #include <vector>
@@ -18,10 +20,14 @@ using OutputTable = std::vector<OutputColumn>;
 OutputTable to_columns(const std::vector<std::string>& names, const Matrix<double>& values);
 
 /// Text that a spreadsheet would run as a formula gets an apostrophe in front.
-std::string to_csv(const OutputTable& table);
+std::string to_csv(const OutputTable& table, bool header = true);
 
+/// Hands the parts of a table, which all have the same columns, to the function that it is given.
+using TableParts = std::function<void(const std::function<void(const OutputTable&)>&)>;
+
+void write_csv(const TableParts& parts, std::ostream& out);
 /// Writes the file whole or not at all. Unless `force` is set, it replaces only an empty file or
 /// one with the same header, so a slip cannot destroy a table of data.
-void write_csv(const OutputTable& table, const std::filesystem::path& file, bool force = false);
+void write_csv(const TableParts& parts, const std::filesystem::path& file, bool force = false);
 
 }  // namespace pllf

@@ -14,8 +14,8 @@ std::shared_ptr<const Learner> make_learner(const std::string& name,
                                             const Parameters& parameters = {},
                                             const std::string& device = "cpu");
 
-/// With the settings of Hong and others (2025), for data of this many rows.
-std::shared_ptr<const Learner> paper_learner(const std::string& name, size_t rows,
+/// With the settings of Hong and others (2025).
+std::shared_ptr<const Learner> paper_learner(const std::string& name,
                                              const std::string& device = "cpu");
 
 /// What the default search tries on data of this shape, for one name or for "auto".

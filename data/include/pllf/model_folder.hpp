@@ -22,6 +22,7 @@ struct ModelExtras {
   std::vector<Loss> losses;  ///< The tuned loss, if there is one.
   bool losses_on_logs = false;
  bool script = false;  ///< Whether a network that stands alone is also written as TorchScript.
+ std::string report = {};  ///< A page of HTML, or empty.
 };
 
 /// Throws `Error` unless the folder is absent, empty, or holds only an earlier model.

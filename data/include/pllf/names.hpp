@@ -22,6 +22,9 @@ std::optional<size_t> find_name(std::span<const std::string> names, std::string_
 /// Orders numbers, and digits within names, by their value: h2 comes before h10.
 bool natural_less(const std::string& a, const std::string& b);
 
+/// The name that this one is most likely a slip for, if any is close.
+std::optional<std::string> nearest(std::span<const std::string> names, std::string_view name);
+
 /// `; did you mean "x"?` if one of the names is close, and otherwise a list of the first few.
 std::string suggest(std::span<const std::string> names, std::string_view name);
 

@@ -31,11 +31,14 @@ struct ProblemSpec {
 /// A problem, bound to a table's items and columns and checked against each of its decisions.
 class PosedProblem {
  public:
-  /// Fills in `rows.data.known`. The arguments must outlive this.
-  PosedProblem(const ProblemSpec& spec, const Schema& schema, const Table& table, Rows& rows);
+  /// Fills in `rows.data.known`. The arguments must outlive this. A `custom` problem takes the
+  /// place of the spec's, and knows the columns that the options `known0`, `known1`, ... name.
+  PosedProblem(const ProblemSpec& spec, const Schema& schema, const Table& table, Rows& rows, std::shared_ptr<const Problem> custom = nullptr);
 
   const Problem& problem() const { return *problem_; }
-  /// The decisions in the user's terms.
+  /// The problem alone, which needs the table no longer.
+ std::shared_ptr<const Problem> shared() const { return problem_; }
+ /// The decisions in the user's terms.
   OutputTable describe(const Decisions& decisions) const;
 
  private:
@@ -45,7 +48,7 @@ class PosedProblem {
   const Schema* schema_;
   const Table* table_;
   const Rows* rows_;
-  std::unique_ptr<Problem> problem_;
+  std::shared_ptr<const Problem> problem_;
 };
 
 }  // namespace pllf

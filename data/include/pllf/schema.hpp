@@ -39,6 +39,7 @@ struct Rows {
 struct Schema {
   static constexpr size_t kMostFeatures = 5'000;
   static constexpr size_t kMostItems = 10'000;
+ static constexpr size_t kMostCells = 2'000'000'000;  ///< Rows times features, read at once.
 
   enum class Use : unsigned char {
     predicting,  ///< Features alone, in the table's order.
@@ -63,6 +64,21 @@ struct Schema {
   std::vector<std::string> items;  ///< The targets, or a long table's items in their natural order.
   std::vector<FeatureCoding> features;
   std::vector<std::string> left_out;  ///< Columns that only number or name the rows.
+};
+
+/// Refuses a target column that is empty, and a last row of totals, in a file that comes in parts.
+class TargetCheck {
+ public:
+  void add(const Table& table, const Rows& rows);
+  void finish(const Schema& schema) const;
+
+ private:
+  struct Column {
+    bool any = false;
+    double sum = 0, largest = 0, last = 0;  // The first two are of the rows above the last.
+  };
+  std::vector<Column> columns_;
+  std::string file_, last_row_;
 };
 
 }  // namespace pllf

@@ -1,12 +1,17 @@
 #pragma once
 
 #include <filesystem>
+#include <limits>
 #include <memory>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
+#include <variant>
 #include <vector>
+
+struct ArrowArray;
+struct ArrowSchema;
 
 namespace pllf {
 
@@ -16,19 +21,40 @@ struct Spelling {
   std::string date_format = {};  ///< As for `strptime`, or empty to tell from the file.
 };
 
-/// A CSV, TSV, gzipped or Parquet file, as named columns of text. Blank rows are dropped.
+/// A column in the caller's memory, which is not copied.
+struct GivenColumn {
+  /// These must outlive the table.
+  template <class T>
+  struct Numbers {
+    const T* data;
+    size_t size;
+    std::ptrdiff_t stride = 1;
+  };
+  /// In Arrow's C interface. The table takes both over.
+  struct Exported {
+    ArrowSchema* schema;
+    ArrowArray* array;
+  };
+
+  std::string name;
+  std::variant<Numbers<float>, Numbers<double>, Exported> values;
+};
+
+/// Named columns, of a whole file or a run of its rows, without the blank rows. For one thread at
+/// a time.
 class Table {
  public:
   static constexpr size_t kMostColumns = 20'000;
 
-  /// The header is the first line that holds the `expected` columns, which may be globs, and the
-  /// separator is the one that splits it.
+  /// All that a `TableReader` reads.
   Table(const std::filesystem::path& file, std::span<const std::string> expected,
         Spelling spelling = {});
+  /// `name` stands for it in messages, which count its rows from 0.
+  Table(std::string name, std::span<const GivenColumn> columns, Spelling spelling = {});
 
-  size_t rows() const { return rows_.size(); }
-  const std::vector<std::string>& names() const { return names_; }
-  const std::string& file() const { return file_; }
+  size_t rows() const { return rows_; }
+  const std::vector<std::string>& names() const;
+  const std::string& file() const;
 
   std::optional<size_t> find(std::string_view name) const;
   /// Throws `Error` if there is no such column.
@@ -38,22 +64,57 @@ class Table {
 
   /// Without spaces around it.
   std::string_view text(size_t row, size_t column) const;
+  /// Whether the column is stored as numbers, which then need no parsing.
+  bool holds_numbers(size_t column) const;
+  /// Of such a column, with NaN where missing.
+  std::vector<double> numbers(size_t column) const;
   /// Such as `train.csv, row 812`, counted as a spreadsheet shows it.
   std::string where(size_t row) const;
   std::string where(size_t row, size_t column) const;
+ /// The row's number in that.
+ size_t line(size_t row) const;
+ /// A copy that keeps only this column's cells, if any.
+ Table only(std::optional<size_t> column) const;
 
-  const Spelling& spelling() const { return spelling_; }
+  const Spelling& spelling() const;
+  /// How the column has been read so far, which the file's later rows must keep to.
+  Spelling& settled(size_t column) const;
   /// 0 for a file that has none.
-  char separator() const { return separator_; }
+  char separator() const;
+
+  struct Source;
+  class Cells;
 
  private:
-  struct Cells;
-  std::shared_ptr<const Cells> cells_;
-  std::string file_;
-  Spelling spelling_;
-  char separator_ = 0;
-  std::vector<std::string> names_, folded_;
-  std::vector<size_t> rows_;  // Those of the cells that are not blank.
+  friend class TableReader;
+  Table() = default;
+
+  std::shared_ptr<Source> source_;
+  std::vector<std::shared_ptr<const Cells>> columns_;
+  size_t first_row_ = 0, rows_ = 0;
+};
+
+/// Returns to the system what tables that are gone have used, which Arrow would otherwise keep.
+void release_table_memory();
+
+/// Reads a CSV, TSV, gzipped or Parquet file, some rows at a time.
+class TableReader {
+ public:
+  /// The header is the first line that holds the `expected` columns, which may be globs, and the
+  /// separator is the one that splits it.
+  TableReader(const std::filesystem::path& file, std::span<const std::string> expected,
+              Spelling spelling = {});
+  ~TableReader();
+
+  /// The next `rows` rows, or those that are left, or nothing at the end. Throws `Error` for a file
+  /// without rows.
+  std::optional<Table> next(size_t rows = std::numeric_limits<size_t>::max());
+
+ private:
+  class Batches;
+  std::shared_ptr<Table::Source> source_;
+  std::unique_ptr<Batches> batches_;
+  size_t given_ = 0;
 };
 
 }  // namespace pllf

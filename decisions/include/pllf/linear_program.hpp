@@ -29,7 +29,8 @@ bool highs_only = false;
 
   void minimise(const Instance& instance, std::span<const double> costs,
                 std::span<double> decision) const override;
-  double cost(const Instance& instance, std::span<const double> costs,
+  void minimise_each(const Instance& instance, const Matrix<double>& costs, Matrix<double>& decisions) const override;
+ double cost(const Instance& instance, std::span<const double> costs,
               std::span<const double> decision) const override;
   /// Refuses a program that is infeasible, or that some prediction would make unbounded.
   void check(const Instance& instance) const override;

@@ -16,6 +16,20 @@ struct Measures {
   double quotient_error = 0;
 };
 
+/// The sums behind the measures, which the parts of a table can be added to in turn.
+class Tally {
+ public:
+  /// Returns the decisions' regrets.
+  std::vector<double> add(const Hindsight& hindsight, const Matrix<double>& predictions);
+  Measures measures() const;
+
+ private:
+  size_t decisions_ = 0, complete_ = 0;
+  double regrets_ = 0, sizes_ = 0, decision_weights_ = 0;
+  double errors_ = 0, squares_ = 0, label_weights_ = 0;
+  double seen_squares_ = 0, seen_weights_ = 0;
+};
+
 Measures measure(const Hindsight& hindsight, const Matrix<double>& predictions);
 
 /// The root mean square, per item, of the part of the error that a decision can see: its

@@ -66,8 +66,10 @@ class Problem {
   /// Writes a decision of least cost, which depends on the arguments alone.
   virtual void minimise(const Instance& instance, std::span<const double> costs,
                         std::span<double> decision) const = 0;
-  virtual double cost(const Instance& instance, std::span<const double> costs,
-                      std::span<const double> decision) const;
+  /// The same for each row of `costs`. Neighbouring rows are alike, so a solver may go on from one
+  /// to the next, and a tie may then fall otherwise than in `minimise`.
+  virtual void minimise_each(const Instance& instance, const Matrix<double>& costs, Matrix<double>& decisions) const;
+  virtual double cost(const Instance& instance, std::span<const double> costs, std::span<const double> decision) const;
 
   /// Throws `Error` with the cause if this instance cannot be solved.
   virtual void check(const Instance& /*instance*/) const {}

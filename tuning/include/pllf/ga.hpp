@@ -4,6 +4,7 @@
 #include <functional>
 #include <vector>
 
+#include "pllf/jobs.hpp"
 #include "pllf/loss.hpp"
 #include "pllf/validation.hpp"
 
@@ -33,6 +34,6 @@ struct GaResult {
 /// several threads at once; the result does not depend on how many.
 GaResult evolve(const std::vector<double>& breakpoints,
                 const std::function<double(const Loss&)>& regret, std::uint64_t seed,
-                const GaOptions& options = {}, const ProgressCallback& progress = {});
+                const GaOptions& options = {}, const ProgressCallback& progress = {}, const Dispatcher& dispatcher = {});
 
 }  // namespace pllf

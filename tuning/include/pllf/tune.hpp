@@ -6,6 +6,7 @@
 #include <stop_token>
 #include <vector>
 
+#include "pllf/jobs.hpp"
 #include "pllf/predictor.hpp"
 #include "pllf/validation.hpp"
 
@@ -24,7 +25,12 @@ struct TuneOptions {
   /// Seconds, or 0 for none. One quick candidate is always finished, so that there is a result.
   double time_limit = 0;
   std::stop_token stop = {};  ///< Ends the search as the time limit does.
+  std::stop_token abandon = {};  ///< Ends it at once, with an `Error` and no result.
   ProgressCallback progress = {};
+  Dispatcher dispatcher = {};  ///< Empty to run every fit on this machine.
+  /// Larger data is searched on a random sample of about this many rows, or fewer if there are over
+  /// 50 features and targets. The result is fitted on all of it.
+  size_t most_rows = 200'000;
 
   size_t members = 4;  ///< The most models to average.
   bool log_link = true;
@@ -47,14 +53,18 @@ struct TuneSummary {
   /// The complete decisions in the validation folds. It is 0 if they were too few to choose by
   /// regret: squared error then chose, and there are no regrets.
   size_t judged = 0;
-  double regret = 0;
+ size_t searched = 0;  ///< All the decisions, or a sample of them.
+ Estimate regret;
   /// Whether there was too little evidence to leave the squared-error model.
   bool kept_baseline = false;
   /// The gain is the search's best, even if that was not kept. Absent if the time ran out first.
   std::optional<Comparison> squared_error;
   Comparison no_features;
   bool stopped_early = false;
-  std::vector<TriedCandidate> tried;
+  std::vector<TriedCandidate> tried;  ///< In the order that they were tried.
+  /// Per validation decision: its position in the data, and its regret or NaN.
+  std::vector<size_t> positions;
+  std::vector<double> regrets;
 };
 
 struct Tuned {
@@ -72,6 +82,19 @@ std::shared_ptr<const Learner> ridge_path();
 /// learner first, since the slopes are searched on it.
 Tuned tune(const Dataset& data, const Problem& problem, const Learners& learners,
            const TuneOptions& options = {});
+
+class Folds;
+
+/// Runs the jobs of a search for a dispatcher on another machine. It takes that search's arguments,
+/// which must outlive it. Safe to share among threads.
+class FoldWorker {
+ public:
+  FoldWorker(const Dataset& data, const Problem& problem, const TuneOptions& options);
+  JobResult run(const Job& job) const;
+
+ private:
+  std::shared_ptr<const Folds> folds_;
+};
 
 template <std::derived_from<Learner> L>
 Tuned tune(const Dataset& data, const Problem& problem, L learner,

@@ -38,8 +38,8 @@ Estimate series_mean(std::span<const double> values, std::span<const double> wei
 
 /// A baseline's mean regret, and how much lower ours is.
 struct Comparison {
-  double regret = 0;
-  Estimate gain;
+  Estimate regret;
+ Estimate gain;
 };
 
 /// Pairs two series of regrets, decision by decision.

@@ -7,7 +7,9 @@
 #include "pllf/tune.hpp"
 
 /// Results in plain words.
-namespace pllf::cli {
+namespace pllf {
+
+inline constexpr auto kKeptBaseline = "no real gain: nothing else was clearly better, so pllf kept this";
 
 /// To four significant digits, or to the unit if it is larger than that.
 std::string figure(double value);
@@ -20,4 +22,4 @@ std::string summarise(const PaperResult& result);
 std::string summarise(const TuneSummary& summary);
 std::string list_candidates(const TuneSummary& summary);
 
-}  // namespace pllf::cli
+}  // namespace pllf

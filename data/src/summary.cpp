@@ -1,10 +1,10 @@
-#include "summary.hpp"
+#include "pllf/summary.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <iomanip>
 
-namespace pllf::cli {
+namespace pllf {
 namespace {
 
 std::string regret_line(const char* name, double regret, const std::string& note = {}) {
@@ -13,7 +13,7 @@ std::string regret_line(const char* name, double regret, const std::string& note
 }
 
 std::string baseline_line(const char* name, const Comparison& baseline) {
-  return regret_line(name, baseline.regret, verdict(baseline));
+  return regret_line(name, baseline.regret.mean, verdict(baseline));
 }
 
 std::string counted(size_t count, const char* noun) {
@@ -28,7 +28,7 @@ std::string figure(double value) {
 }
 
 std::string verdict(const Comparison& comparison) {
-  const double baseline = comparison.regret;
+  const double baseline = comparison.regret.mean;
   Estimate gain = comparison.gain;
   gain.high = std::min(gain.high, baseline);  // No regret is below 0.
   if (!std::isfinite(gain.low)) return "too few decisions to compare";
@@ -80,7 +80,7 @@ std::string summarise_models(const Predictor& predictor) {
 std::string summarise(const PaperResult& result) {
   return concat("Mean regret on the last ", result.held_out,
                 " decisions, which neither model was fitted or chosen on:\n",
-                regret_line("tuned loss", result.regret),
+                regret_line("tuned loss", result.regret.mean),
                 baseline_line("squared error", result.squared_error));
 }
 
@@ -96,10 +96,10 @@ std::string summarise(const TuneSummary& summary) {
   }
   text += concat("Mean regret on ", summary.judged,
                  " decisions, each held out from both fitting and choosing:\n",
-                 regret_line("pllf", summary.regret));
+                 regret_line("pllf", summary.regret.mean));
   if (summary.kept_baseline) {
-    text += regret_line("squared error", summary.regret,
-                        "no real gain: nothing else was clearly better, so pllf kept this");
+    text += regret_line("squared error", summary.regret.mean,
+                        kKeptBaseline);
   } else if (summary.squared_error) {
     text += baseline_line("squared error", *summary.squared_error);
   }
@@ -119,4 +119,4 @@ std::string list_candidates(const TuneSummary& summary) {
   return text;
 }
 
-}  // namespace pllf::cli
+}  // namespace pllf

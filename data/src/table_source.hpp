@@ -1,0 +1,27 @@
+#pragma once
+
+#include <arrow/type_fwd.h>
+
+#include "pllf/table.hpp"
+
+namespace pllf {
+
+/// What the parts of one file share.
+struct Table::Source {
+  /// Throws `Error` for too many columns, or two of one name.
+  void name_columns(std::vector<std::string> given);
+
+  std::string file;
+  Spelling spelling;
+  char separator = 0;
+  std::vector<std::string> names, folded;
+  std::vector<Spelling> settled;
+  size_t first_line = 0;
+  std::vector<size_t> blank_rows;     ///< Among the parsed ones.
+  std::vector<size_t> skipped_lines;  ///< Blank too, but too short to parse as rows.
+};
+
+/// `what` names the column in messages.
+std::shared_ptr<const Table::Cells> cells_of(std::shared_ptr<arrow::Array> array, std::string what);
+
+}  // namespace pllf
