@@ -1,5 +1,6 @@
 #include <mpi.h>
 
+#include <cstdlib>
 #include <limits>
 
 #include "cluster.hpp"
@@ -11,6 +12,15 @@ namespace {
 class MpiRanks final : public Ranks {
  public:
   MpiRanks() {
+    // On one machine, Open MPI would spend a second looking for networks that it will not use.
+    // NOLINTBEGIN(concurrency-mt-unsafe)
+    const char* here = std::getenv("OMPI_COMM_WORLD_LOCAL_SIZE");
+    const char* all = std::getenv("OMPI_COMM_WORLD_SIZE");
+    if (here != nullptr && all != nullptr && std::string_view(here) == all) {
+      setenv("OMPI_MCA_pml", "ob1", 0);
+      setenv("OMPI_MCA_btl", "^ofi,uct,usnic,openib", 0);
+    }
+    // NOLINTEND(concurrency-mt-unsafe)
     int level = 0;
     MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &level);
     MPI_Comm_rank(MPI_COMM_WORLD, &own_);

@@ -60,14 +60,14 @@ TEST(Search, BeatsSquaredErrorWhereTheModelIsWrongAndSaysByHowMuch) {
 TEST(Search, RarelyClaimsAGainWhereSquaredErrorIsBest) {
   int claimed = 0;
   int kept = 0;
-  for (std::uint64_t seed = 0; seed < 40; ++seed) {
+  for (std::uint64_t seed = 0; seed < 120; ++seed) {
     Random random(seed);
     const auto summary = tune(linear_data(random, 300, 3, 2), Choice(), {ridge_path()}).summary;
     claimed += summary.squared_error->gain.low > 0 ? 1 : 0;
     kept += summary.kept_baseline ? 1 : 0;
   }
-  EXPECT_LE(claimed, 3);
-  EXPECT_GE(kept, 30);
+  EXPECT_LE(claimed, 6);
+  EXPECT_GE(kept, 90);
 }
 
 TEST(Search, GivesTheSameModelAtAnyThreadCountAndFromItsRecipe) {

@@ -65,18 +65,36 @@ std::optional<double> parse(std::string_view text, char decimal) {
   return value ? std::optional(factor * *value) : std::nullopt;
 }
 
+// Whether it has no mark, or is like 12.345. That is quicker to see than to parse it both ways.
+bool plainly_either(std::string_view text) {
+  const auto is_digit = [](char c) { return c >= '0' && c <= '9'; };
+  const size_t mark = std::ranges::find_if(text, [](char c) { return c == '.' || c == ','; }) - text.begin();
+  return mark == text.size() || (mark >= 1 && mark <= 3 && text.size() == mark + 4 && text[0] != '0' && std::ranges::count_if(text, is_digit) + 1 == std::ssize(text));
+}
+
 // The decimal mark that most of the column's telling numbers need, or 0 if it has none.
 char needed_mark(const Table& table, size_t column) {
   constexpr int kEnough = 50;
   int lead = 0;
   for (size_t row = 0; row < table.rows() && std::abs(lead) < kEnough; ++row) {
     const auto text = table.text(row, column);
-    if (text.find_first_of(".,") == std::string_view::npos) continue;
-    lead += static_cast<int>(parse(text, '.').has_value()) -
+    if (plainly_either(text)) continue;
+ lead += static_cast<int>(parse(text, '.').has_value()) -
             static_cast<int>(parse(text, ',').has_value());
   }
   if (lead == 0) return 0;
   return lead > 0 ? '.' : ',';
+}
+
+const std::string& marks_in_use(const Table& table) {
+  auto& marks = table.decimal_marks();
+  if (marks) return *marks;
+  marks.emplace();
+  for (size_t column = 0; column < table.names().size(); ++column) {
+    const char mark = table.holds_numbers(column) ? '\0' : needed_mark(table, column);
+    if (mark != 0 && marks->find(mark) == std::string::npos) *marks += mark;
+  }
+  return *marks;
 }
 
 char decimal_mark(const Table& table, size_t column) {
@@ -91,11 +109,7 @@ char decimal_mark(const Table& table, size_t column) {
       continue;
     }
     // Such as 1,234 or 1.234. The file's other columns may tell which it is.
-    std::string marks;
-    for (size_t other = 0; other < table.names().size(); ++other) {
-      const char mark = table.holds_numbers(other) ? '\0' : needed_mark(table, other);
-      if (mark != 0 && marks.find(mark) == std::string::npos) marks += mark;
-    }
+    const std::string& marks = marks_in_use(table);
     if (marks.size() == 1) return settled = marks[0];
     require(table.separator() != ';' && parse_plain(text), table.where(row, column), ": \"", text,
             "\" could have a decimal mark or a thousands mark; pass --decimal . or --decimal ,");

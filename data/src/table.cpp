@@ -110,6 +110,7 @@ const std::vector<std::string>& Table::names() const { return source_->names; }
 const std::string& Table::file() const { return source_->file; }
 const Spelling& Table::spelling() const { return source_->spelling; }
 Spelling& Table::settled(size_t column) const { return source_->settled[column]; }
+std::optional<std::string>& Table::decimal_marks() const { return source_->decimal_marks; }
 char Table::separator() const { return source_->separator; }
 
 std::optional<size_t> Table::find(std::string_view name) const {

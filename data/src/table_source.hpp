@@ -16,7 +16,8 @@ struct Table::Source {
   char separator = 0;
   std::vector<std::string> names, folded;
   std::vector<Spelling> settled;
-  size_t first_line = 0;
+  std::optional<std::string> decimal_marks;
+ size_t first_line = 0;
   std::vector<size_t> blank_rows;     ///< Among the parsed ones.
   std::vector<size_t> skipped_lines;  ///< Blank too, but too short to parse as rows.
 };

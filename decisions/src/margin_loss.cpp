@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "each.hpp"
 #include "pllf/batch.hpp"
@@ -23,7 +24,14 @@ double along(std::span<const Rivals::Entry> entries, std::span<const double> err
   return sum;
 }
 
-void add_difference(std::span<const double> a, std::span<const double> b, Rivals::OfDecision& own) {
+struct Drawn {
+  std::span<const Rivals::Entry> of(const Rivals::Direction& d) const { return {&entries[d.first], d.count}; }
+
+  std::vector<Rivals::Direction> directions;
+  std::vector<Rivals::Entry> entries;
+};
+
+void add_difference(std::span<const double> a, std::span<const double> b, Drawn& own) {
   Rivals::Direction added{static_cast<std::uint32_t>(own.entries.size()), 0, 1, 0};
   double sign = 0;
   for (std::uint32_t j = 0; j < a.size(); ++j) {
@@ -49,11 +57,12 @@ void add_difference(std::span<const double> a, std::span<const double> b, Rivals
 
 Rivals::Rivals(const Problem& problem, const Dataset& data, const Matrix<double>& pilot,
                Options options)
-    : rivals_(data.decisions()), sign_(problem.sign()) {
+    : sign_(problem.sign()) {
   require(problem.linear(), "this loss needs a problem whose cost is linear in the predictions");
   require(pilot.rows() == data.rows() && pilot.cols() == data.targets(),
           "the pilot's predictions must have the labels' shape");
-  require(options.draws >= 2 && size() >= 2, "rivals need at least two draws and two decisions");
+  const size_t total = data.decisions();
+ require(options.draws >= 2 && total >= 2, "rivals need at least two draws and two decisions");
   data.validate();
   Matrix<double> errors = pilot;
   for (size_t i = 0; i < errors.size(); ++i) {
@@ -61,13 +70,13 @@ Rivals::Rivals(const Problem& problem, const Dataset& data, const Matrix<double>
     errors[i] = cost_error(sign_, data.labels[i], pilot[i]);
   }
 
-  each_decision(problem, size(), [&](size_t i, Scratch& scratch) {
+  const auto draw_rivals = [&](size_t i, Scratch& scratch, Drawn& own) {
     const auto instance = Instance::of(data, i, data.targets());
     const auto draws = static_cast<size_t>(options.draws);
     Random random(options.seed, i);
     Matrix<double> solutions(draws, instance.items + problem.extra_variables());
     for (size_t draw = 0; draw < draws; ++draw) {
-      const auto noise = data.part(errors, (i + 1 + random.below(size() - 1)) % size());
+      const auto noise = data.part(errors, (i + 1 + random.below(total - 1)) % total);
       const double reach = random.below(2) == 0 ? options.reach : -options.reach;
       to_costs(problem, data.part(pilot, i), scratch.costs);
       for (size_t j = 0, k = 0; j < instance.items; ++j, k = k + 1 < noise.size() ? k + 1 : 0) {
@@ -77,16 +86,27 @@ Rivals::Rivals(const Problem& problem, const Dataset& data, const Matrix<double>
     }
     for (size_t draw = 0; draw < draws; ++draw) {
       add_difference(solutions.row(draw).first(instance.items), solutions.row((draw + 1) % draws),
-                     rivals_[i]);
+                     own);
     }
-  });
+  };
+  constexpr size_t kRun = 8192;
+  for (size_t first = 0; first < total; first += kRun) {
+    const auto run = index_range(first, std::min(total, first + kRun));
+    std::vector<Drawn> drawn(run.size());
+    each_decision(problem, run.size(), [&](size_t k, Scratch& scratch) { draw_rivals(run[k], scratch, drawn[k]); }, run);
+    for (const Drawn& own : drawn) {
+      directions_.insert(directions_.end(), own.directions.begin(), own.directions.end());
+      entries_.insert(entries_.end(), own.entries.begin(), own.entries.end());
+      starts_.emplace_back(directions_.size(), entries_.size());
+    }
+  }
 
   double squares = 0;
   double count = 0;
   for (size_t i = 0; i < size(); ++i) {
-    for (const auto& direction : rivals_[i].directions) {
+    for (const auto& direction : (*this)[i].directions) {
       squares +=
-          direction.weight * std::pow(along(rivals_[i].of(direction), data.part(errors, i)), 2);
+          direction.weight * std::pow(along((*this)[i].of(direction), data.part(errors, i)), 2);
       count += direction.weight;
     }
   }
@@ -105,7 +125,25 @@ MarginLoss::MarginLoss(const Dataset& data, const Rivals& rivals, Loss loss, dou
   require(item_weight > 0, "the items' weight must be positive, or their level is undefined");
 }
 
+// A run of decisions at a time, so that the terms stay in cache.
 double MarginLoss::compute(const Request& request) const {
+  constexpr size_t kItems = 2048;
+  const size_t total = request.decisions.empty() ? data().decisions() : request.decisions.size();
+  std::vector<size_t> run;
+  double sum = 0;
+  for (size_t k = 0, first = 0, items = 0; k < total; ++k) {
+    run.push_back(request.decisions.empty() ? k : request.decisions[k]);
+    items += data().row_count(run.back()) * data().targets();
+    if (items < kItems && k + 1 < total) continue;
+    const auto part = [&](auto all) { return all.empty() ? all : all.subspan(first, items); };
+    sum += compute_part({part(request.predictions), run, part(request.gradient), part(request.curvature), request.smoothing});
+    first += std::exchange(items, 0);
+    run.clear();
+  }
+  return sum;
+}
+
+double MarginLoss::compute_part(const Request& request) const {
   const Requested requested(data(), request);
   const double sign = rivals_->sign();
   const size_t items = request.predictions.size();
@@ -117,14 +155,15 @@ double MarginLoss::compute(const Request& request) const {
   std::vector<double> weights(terms);
   for (size_t k = 0, m = items; k < requested.decisions.size(); ++k) {
     const size_t i = requested.decisions[k];
-    const double weight = decision_weight(i);
+    const double weight = data().weights.empty() ? 1 : decision_weight(i);
+ const auto own = (*rivals_)[i];
     const auto labels = data().part(data().labels, i);
     for (size_t j = 0, e = requested.starts[k]; j < labels.size(); ++j, ++e) {
       errors[e] = cost_error(sign, labels[j], request.predictions[e]);
       weights[e] = std::isnan(labels[j]) ? 0 : item_weight_ * weight;
     }
-    for (const auto& direction : (*rivals_)[i].directions) {
-      errors[m] = along((*rivals_)[i].of(direction), requested.part(std::span(errors), k));
+    for (const auto& direction : own.directions) {
+ errors[m] = along(own.of(direction), requested.part(std::span(errors), k));
       weights[m++] = weight * direction.weight;
     }
   }
@@ -149,7 +188,7 @@ double MarginLoss::compute(const Request& request) const {
 
   // (d . e)^2 <= |d|_1 sum_j |d_j| e_j^2 spreads a margin's curvature over its items.
   for (size_t k = 0, m = items; k < requested.decisions.size(); ++k) {
-    const auto& own = (*rivals_)[requested.decisions[k]];
+    const auto own = (*rivals_)[requested.decisions[k]];
     for (const auto& direction : own.directions) {
       for (const auto& entry : own.of(direction)) {
         const size_t e = requested.starts[k] + entry.item;

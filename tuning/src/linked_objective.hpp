@@ -26,14 +26,16 @@ class LinkedObjective final : public Objective {
   }
 
  private:
-  std::vector<double> values(std::span<const double> predictions) const {
-    std::vector<double> result(predictions.begin(), predictions.end());
+  // Valid until this thread's next call. A fresh array of this size would cost a page fault a page.
+  const std::vector<double>& values(std::span<const double> predictions) const {
+    thread_local std::vector<double> result;
+    result.assign(predictions.begin(), predictions.end());
     link_->invert(result);
     return result;
   }
 
   double compute(const Request& request) const override {
-    const auto inverted = values(request.predictions);
+    const auto& inverted = values(request.predictions);
     Request inner = request;
     inner.predictions = inverted;
     const double value = inner_->evaluate(inner);

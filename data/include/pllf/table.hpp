@@ -79,7 +79,9 @@ class Table {
   const Spelling& spelling() const;
   /// How the column has been read so far, which the file's later rows must keep to.
   Spelling& settled(size_t column) const;
-  /// 0 for a file that has none.
+  /// The decimal marks that the file's columns need, once a reader has had to find them.
+ std::optional<std::string>& decimal_marks() const;
+ /// 0 for a file that has none.
   char separator() const;
 
   struct Source;

@@ -33,13 +33,16 @@ class Rivals {
     float length;                ///< The sum of its entries' sizes.
   };
   struct OfDecision {
-    std::vector<Direction> directions;
-    std::vector<Entry> entries;
-    std::span<const Entry> of(const Direction& d) const { return {&entries[d.first], d.count}; }
+    std::span<const Direction> directions;
+    const Entry* entries;
+    std::span<const Entry> of(const Direction& d) const { return {entries + d.first, d.count}; }
   };
 
-  const OfDecision& operator[](size_t decision) const { return rivals_[decision]; }
-  size_t size() const { return rivals_.size(); }
+  OfDecision operator[](size_t decision) const {
+    const auto [direction, entry] = starts_[decision];
+    return {{directions_.data() + direction, starts_[decision + 1].first - direction}, entries_.data() + entry};
+  }
+  size_t size() const { return starts_.size() - 1; }
   double sign() const { return sign_; }
   /// The root mean square of the pilot's errors in the margins: the scale for breakpoints.
   double spread() const { return spread_; }
@@ -47,7 +50,9 @@ class Rivals {
   double relative_spread() const { return relative_spread_; }
 
  private:
-  std::vector<OfDecision> rivals_;
+  std::vector<Direction> directions_;
+ std::vector<Entry> entries_;
+ std::vector<std::pair<size_t, size_t>> starts_{{0, 0}};  // Per decision, in those two.
   double sign_;
   double spread_ = 1, relative_spread_ = 1;
 };
@@ -65,7 +70,9 @@ class MarginLoss final : public Objective {
  private:
   double compute(const Request& request) const override;
 
-  const Rivals* rivals_;
+  double compute_part(const Request& request) const;
+
+ const Rivals* rivals_;
   Loss loss_;
   double item_weight_;
 };
