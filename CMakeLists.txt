@@ -2,8 +2,8 @@ cmake_minimum_required(VERSION 3.25)
 project(pllf VERSION 0.1.0 DESCRIPTION "Train predictors for the decision they feed" LANGUAGES CXX)
 
 set(PLLF_COMPONENTS "all" CACHE STRING
-    "What to build: all, or any of core;linear;mlp;xgboost;torch;decisions;tuning;data;cli;experiments")
-option(PLLF_BUILD_TESTS "Build the tests (needs every component)" OFF)
+    "What to build: all, or any of core;linear;mlp;xgboost;torch;decisions;tuning;data;cli;python;experiments")
+option(PLLF_BUILD_TESTS "Build the tests (needs the cli component, or all)" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -12,8 +12,11 @@ endif()
 include(GNUInstallDirs)
 include(cmake/Components.cmake)
 include(cmake/Targets.cmake)
+if(SKBUILD)
+  include(python/wheel/Dependencies.cmake)
+endif()
 
-if(PLLF_COMPONENTS STREQUAL "all" OR PLLF_BUILD_TESTS)
+if(PLLF_COMPONENTS STREQUAL "all")
   set(PLLF_COMPONENTS ${pllf_all_components})
 endif()
 pllf_with_dependencies(pllf_built ${PLLF_COMPONENTS})
@@ -25,6 +28,10 @@ foreach(component IN LISTS pllf_built)
   endif()
 endforeach()
 
+if(SKBUILD)
+  return()
+endif()
+
 include(CMakePackageConfigHelpers)
 write_basic_package_version_file(pllfConfigVersion.cmake COMPATIBILITY SameMinorVersion)
 install(FILES cmake/pllfConfig.cmake cmake/Components.cmake
@@ -34,5 +41,7 @@ install(FILES cmake/pllfConfig.cmake cmake/Components.cmake
 if(PLLF_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)
-  add_subdirectory(examples)
+  if(TARGET pllf_torch)
+    add_subdirectory(examples)
+  endif()
 endif()

@@ -8,15 +8,19 @@ export PATH := $(ENV)/bin:$(PATH)
 export CCACHE_BASEDIR := $(CURDIR)
 
 BUILD := $(ENV)/bin/cmake --build build --parallel $(JOBS)
-SOURCES = $(shell git ls-files --cached --others --exclude-standard '*.cpp' '*.hpp')
+CTEST := $(ENV)/bin/ctest --parallel $(JOBS) --output-on-failure
+SOURCES = $(shell git ls-files --cached --others --exclude-standard '*.cpp' '*.hpp' '*.h')
 
-.PHONY: pllf all demo test paper paper-quick lint format clean
+.PHONY: pllf all python demo test sanitize fuzz kills paper paper-quick lint format clean
 
 pllf: build/build.ninja
 	$(BUILD) --target pllf
 
 all: build/build.ninja
 	$(BUILD)
+
+python: build/build.ninja
+	$(BUILD) --target _core
 
 demo: build/build.ninja
 	$(BUILD) --target pllf pllf-demo-data
@@ -26,7 +30,32 @@ demo: build/build.ninja
 	build/bin/pllf decide build/demo/model build/demo/new.csv
 
 test: all
-	$(ENV)/bin/ctest --test-dir build --output-on-failure
+	$(CTEST) --test-dir build
+
+sanitize: $(ENV)/.ready
+	$(ENV)/bin/cmake --preset sanitize
+	$(ENV)/bin/cmake --build build-sanitize --parallel $(JOBS)
+	$(CTEST) --test-dir build-sanitize
+
+FUZZ_SECONDS ?= 600
+fuzz: fuzz-loss fuzz-graph fuzz-model
+
+fuzz-%: fuzzer
+	build-fuzz/bin/fuzzer build-fuzz/corpus/$* -max_total_time=$(FUZZ_SECONDS) -timeout=10 \
+	  -artifact_prefix=build-fuzz/$*-
+
+.PHONY: fuzzer
+fuzzer: $(ENV)/.ready
+	$(ENV)/bin/cmake --preset fuzz
+	$(ENV)/bin/cmake --build build-fuzz --parallel $(JOBS) --target fuzzer
+
+kills: pllf
+	PLLF_BIN=$(CURDIR)/build/bin PLLF_KILLS=100 $(ENV)/bin/python -B -m pytest -q \
+	  -p no:cacheprovider tests/command -k test_kills
+
+# package-cmake, package-fetch, package-wheel, package-git and package-conda
+package-%: all
+	CONDA=$(CONDA) tests/packages/check.sh $*
 
 paper paper-quick: build/build.ninja
 	$(BUILD) --target pllf-paper
@@ -45,7 +74,7 @@ format: $(ENV)/.ready
 	$(ENV)/bin/ruff format
 
 clean:
-	rm -rf build
+	rm -rf build build-*
 
 build/build.ninja: $(ENV)/.ready CMakePresets.json
 	$(ENV)/bin/cmake --preset conda
@@ -54,6 +83,6 @@ build/build.ninja: $(ENV)/.ready CMakePresets.json
 $(ENV)/.ready: environment.yml
 	@test -n "$(CONDA)" || { echo "pllf's set-up needs micromamba, mamba or conda. Get one from \
 	https://mamba.readthedocs.io, or bring your own libraries: see docs/building.md." >&2; exit 1; }
-	rm -rf $(ENV) build
+	rm -rf $(ENV) build build-*
 	$(CONDA) env create --quiet --yes --prefix $(ENV) --file environment.yml
 	touch $@

@@ -37,9 +37,13 @@ dependencies:
   - gtest=1.17
   - gmock=1.17
   - clang-tools=22.1
-  - clang-22=22.1  # The compiler headers that clang-tidy needs.
+  - clangxx=22.1  # For fuzzing, and for the headers that clang-tidy needs.
+  - compiler-rt=22.1
   - pytest=9
   - firefox
+  - gtk3  # Firefox needs these three, even without a screen.
+  - alsa-lib
+  - fonts-conda-forge
   - geckodriver
   - selenium=4
   - ruff=0.16

@@ -36,24 +36,28 @@ void write_results(const Arguments& arguments, const SavedModel& model, auto out
 class Rival {
  public:
   Rival(const Arguments& arguments, const Schema& schema)
-      : schema_(schema), reader_(arguments.baseline, schema.targets, arguments.spelling),
+      : schema_(schema),
+        reader_(arguments.baseline, schema.targets, arguments.spelling),
         arguments_(arguments) {}
 
   void add(const Hindsight& hindsight, const Rows& rows, const std::vector<double>& ours) {
     const auto table = reader_.next(rows.source.size());
     rows_ += table ? table->rows() : 0;
-require(table && table->rows() == rows.source.size(), arguments_.baseline, " has ", rows_, " rows, but ", arguments_.table, " has more", kRemedy);
+    require(table && table->rows() == rows.source.size(), arguments_.baseline, " has ", rows_,
+            " rows, but ", arguments_.table, " has more", kRemedy);
     for (const auto& name : schema_.targets) read_required_numbers(*table, table->column(name));
     const auto theirs = tally_.add(hindsight, schema_.read_targets(*table, rows));
     for (size_t i = 0; i < ours.size(); ++i) {
-      pairs_.push_back({rows.times.empty() ? 0 : rows.times[i], ours[i], theirs[i], rows.data.decision_weight(i)});
+      pairs_.push_back({rows.times.empty() ? 0 : rows.times[i], ours[i], theirs[i],
+                        rows.data.decision_weight(i)});
     }
   }
 
   Measures measures() const { return tally_.measures(); }
 
   Comparison finish() {
-    require(!reader_.next(1), arguments_.table, " has ", rows_, " rows, but ", arguments_.baseline, " has more", kRemedy);
+    require(!reader_.next(1), arguments_.table, " has ", rows_, " rows, but ", arguments_.baseline,
+            " has more", kRemedy);
     std::ranges::stable_sort(pairs_, {}, &Pair::time);
     const auto series = [&](double Pair::* member) {
       std::vector<double> values;
@@ -65,13 +69,13 @@ require(table && table->rows() == rows.source.size(), arguments_.baseline, " has
 
  private:
   static constexpr auto kRemedy = "; give one prediction per row, in the same order";
- struct Pair {
+  struct Pair {
     double time, ours, theirs, weight;
   };
   const Schema& schema_;
   TableReader reader_;
   const Arguments& arguments_;
- size_t rows_ = 0;
+  size_t rows_ = 0;
   Tally tally_;
   std::vector<Pair> pairs_;
 };
@@ -109,17 +113,20 @@ void print(const Measures& ours, const std::optional<Measures>& theirs) {
 
 void predict(const Arguments& arguments) {
   const SavedModel model = load_model(arguments.folder);
-  write_results(arguments, model, [&](const Table&, const Rows& rows, const Matrix<double>& values) {
-    return to_columns(model.schema.targets, rows.in_table_order(values));
-  });
+  write_results(arguments, model,
+                [&](const Table&, const Rows& rows, const Matrix<double>& values) {
+                  return to_columns(model.schema.targets, rows.in_table_order(values));
+                });
 }
 
 void decide(const Arguments& arguments) {
   const SavedModel model = load_model(arguments.folder);
-  write_results(arguments, model, [&](const Table& table, Rows& rows, const Matrix<double>& values) {
-    const PosedProblem posed(model.problem.changed(arguments.problem), model.schema, table, rows);
-    return posed.describe(pllf::decide(posed.problem(), rows.data, values));
-  });
+  write_results(arguments, model,
+                [&](const Table& table, Rows& rows, const Matrix<double>& values) {
+                  const PosedProblem posed(model.problem.changed(arguments.problem), model.schema,
+                                           table, rows);
+                  return posed.describe(pllf::decide(posed.problem(), rows.data, values));
+                });
 }
 
 void evaluate(const Arguments& arguments) {
@@ -128,15 +135,18 @@ void evaluate(const Arguments& arguments) {
   std::optional<Rival> rival;
   if (!arguments.baseline.empty()) rival.emplace(arguments, model.schema);
   bool weighted = false;
-  for_each_part(arguments.table, model.schema, Schema::Use::evaluating, arguments.spelling, [&](const Table& table, Rows& rows) {
-    const PosedProblem posed(model.problem.changed(arguments.problem), model.schema, table, rows);
-    const Hindsight hindsight(posed.problem(), rows.data);
-    const auto regrets = tally.add(hindsight, model.predictor.predict(rows.data));
-    if (rival) rival->add(hindsight, rows, regrets);
-    weighted = !rows.data.weights.empty();
-  });
+  for_each_part(arguments.table, model.schema, Schema::Use::evaluating, arguments.spelling,
+                [&](const Table& table, Rows& rows) {
+                  const PosedProblem posed(model.problem.changed(arguments.problem), model.schema,
+                                           table, rows);
+                  const Hindsight hindsight(posed.problem(), rows.data);
+                  const auto regrets = tally.add(hindsight, model.predictor.predict(rows.data));
+                  if (rival) rival->add(hindsight, rows, regrets);
+                  weighted = !rows.data.weights.empty();
+                });
   const Measures ours = tally.measures();
-  require(!std::isnan(ours.regret), "no decision in ", arguments.table, " has all its targets", weighted ? " and a positive weight" : "", ", so regret cannot be scored");
+  require(!std::isnan(ours.regret), "no decision in ", arguments.table, " has all its targets",
+          weighted ? " and a positive weight" : "", ", so regret cannot be scored");
   auto report = to_json(ours);
   report.update({{"decisions", ours.decisions}, {"complete_decisions", ours.complete}});
 

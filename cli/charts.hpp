@@ -14,7 +14,8 @@ namespace pllf::cli::html {
 std::string escaped(std::string_view text);
 /// An element that holds only text, such as `p` or `h2`.
 std::string element(std::string_view tag, std::string_view text);
-std::string table(const std::vector<std::string>& header, std::span<const std::vector<std::string>> rows);
+std::string table(const std::vector<std::string>& header,
+                  std::span<const std::vector<std::string>> rows);
 
 struct Bar {
   std::string name;

@@ -19,7 +19,7 @@ struct Arguments {
   Choices choices;
   std::string recipe;
   std::optional<std::uint64_t> seed;
-  
+
   bool verbose = false;
 
   std::string baseline;

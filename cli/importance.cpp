@@ -9,9 +9,12 @@ namespace {
 std::vector<size_t> sample_of(const History& history) {
   const Dataset& data = history.rows.data;
   auto complete = index_range(0, data.decisions());
-  std::erase_if(complete, [&](size_t i) { return !data.complete(i) || data.decision_weight(i) == 0; });
-  const size_t affordable = std::min<size_t>(2 * data.decisions(), 400'000 * data.decisions() / data.rows());
-  const size_t count = std::min(complete.size(), std::max<size_t>(affordable / history.schema.features.size(), 60));
+  std::erase_if(complete,
+                [&](size_t i) { return !data.complete(i) || data.decision_weight(i) == 0; });
+  const size_t affordable =
+      std::min<size_t>(2 * data.decisions(), 400'000 * data.decisions() / data.rows());
+  const size_t count =
+      std::min(complete.size(), std::max<size_t>(affordable / history.schema.features.size(), 60));
   std::vector<size_t> sample(count);
   for (size_t k = 0; k < count; ++k) sample[k] = complete[k * complete.size() / count];
   return sample;
@@ -34,14 +37,19 @@ Importance shuffle_columns(const History& history, const Predictor& predictor) {
     Matrix<float> values = data.features.values();
     for (size_t i = 0; i < data.decisions(); ++i) {
       for (size_t k = 0; k < data.row_count(i); ++k) {
-        const auto from = data.features.values().row(data.first_row(donors[i]) + k % data.row_count(donors[i]));
-        std::ranges::copy(from.subspan(first, end - first), values.row(data.first_row(i) + k).data() + first);
+        const auto from =
+            data.features.values().row(data.first_row(donors[i]) + k % data.row_count(donors[i]));
+        std::ranges::copy(from.subspan(first, end - first),
+                          values.row(data.first_row(i) + k).data() + first);
       }
     }
-    const auto regrets = hindsight.regrets(predictor.predict({.features = std::move(values), .starts = data.starts}));
-    importance.columns.push_back({coding.column, compare(usual, regrets, data.decision_weights()).gain});
+    const auto regrets = hindsight.regrets(
+        predictor.predict({.features = std::move(values), .starts = data.starts}));
+    importance.columns.push_back(
+        {coding.column, compare(usual, regrets, data.decision_weights()).gain});
   }
-  std::ranges::stable_sort(importance.columns, std::greater(), [](const auto& c) { return c.rise.mean; });
+  std::ranges::stable_sort(importance.columns, std::greater(),
+                           [](const auto& c) { return c.rise.mean; });
   return importance;
 }
 

@@ -1,5 +1,6 @@
 // The file is a row of doubles. Each record holds its search's key, its job's key, a count, that
-// many scores, and a checksum of those, so one that was cut short or is another search's is ignored.
+// many scores, and a checksum of those, so one that was cut short or is another search's is
+// ignored.
 
 #include "journal.hpp"
 
@@ -18,13 +19,16 @@ template <class... Ranges>
 std::uint64_t key_of(const Ranges&... ranges) {
   const auto one = [](const auto& range) {
     const auto bytes = std::as_bytes(std::span(range));
-    return std::hash<std::string_view>()({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+    return std::hash<std::string_view>()(
+        {reinterpret_cast<const char*>(bytes.data()), bytes.size()});
   };
   return one(std::array{one(ranges)...}) >> 12U;
 }
 
 std::uint64_t search_key(const History& history, const Choices& choices) {
-  std::string words = concat(PLLF_VERSION, ' ', choices.model, ' ', choices.method, ' ', choices.device, ' ', choices.gap, ' ', choices.single, ' ', choices.options.seed, ' ', choices.loss);
+  std::string words =
+      concat(PLLF_VERSION, ' ', choices.model, ' ', choices.method, ' ', choices.device, ' ',
+             choices.gap, ' ', choices.single, ' ', choices.options.seed, ' ', choices.loss);
   if (fs::is_regular_file(choices.loss)) words += read_file(choices.loss);
   for (const auto& [name, value] : history.spec.options) {
     const bool file = std::ranges::count(ProblemSpec::kFileOptions, name) > 0;
@@ -33,7 +37,8 @@ std::uint64_t search_key(const History& history, const Choices& choices) {
   for (const auto& [name, value] : history.spec.set) words += concat('\n', name, '=', value);
   for (const auto& item : history.schema.items) words += '\n' + item;
   const Dataset& data = history.rows.data;
-  return key_of(words, data.features.values(), data.labels, data.starts, data.known, data.weights, data.scales, data.under, data.over, history.rows.times);
+  return key_of(words, data.features.values(), data.labels, data.starts, data.known, data.weights,
+                data.scales, data.under, data.over, history.rows.times);
 }
 
 }  // namespace
@@ -41,7 +46,9 @@ std::uint64_t search_key(const History& history, const Choices& choices) {
 Journal::Journal(const fs::path& out, const History& history, const Choices& choices)
     : file_(hidden_beside(out, "resume")), search_(search_key(history, choices)) {
   const auto keys = ranks().gather({static_cast<double>(search_)});
-  require(std::ranges::count(keys, keys[0]) == std::ssize(keys), "the ranks were given different tables or options; each must run the same command on the same files");
+  require(std::ranges::count(keys, keys[0]) == std::ssize(keys),
+          "the ranks were given different tables or options; each must run the same command on the "
+          "same files");
   read();
 }
 
@@ -61,7 +68,8 @@ void Journal::read() {
 }
 
 void Journal::append(std::uint64_t job, const std::vector<double>& scores) {
-  std::vector record{static_cast<double>(search_), static_cast<double>(job), static_cast<double>(scores.size())};
+  std::vector record{static_cast<double>(search_), static_cast<double>(job),
+                     static_cast<double>(scores.size())};
   record.insert(record.end(), scores.begin(), scores.end());
   record.push_back(static_cast<double>(key_of(record)));
   const std::scoped_lock lock(mutex_);
@@ -82,7 +90,10 @@ void Journal::dispatch(const JobBatch& batch) {
   std::vector<std::uint64_t> keys;
   for (size_t j = 0; j < batch.size; ++j) {
     // After a time limit, the same place in the search may hold another candidate.
-    const std::string what = batch.jobs.empty() ? "" : concat(batch.jobs[j].candidate.describe(), batch.jobs[j].candidate.stage, ' ', batch.jobs[j].candidate.pilot.penalty);
+    const std::string what = batch.jobs.empty() ? ""
+                                                : concat(batch.jobs[j].candidate.describe(),
+                                                         batch.jobs[j].candidate.stage, ' ',
+                                                         batch.jobs[j].candidate.pilot.penalty);
     const auto key = key_of(std::array{batches_, j}, what);
     if (const auto found = scores_.find(key); found != scores_.end()) {
       batch.accept(j, {found->second});

@@ -28,7 +28,8 @@ void require_known_words(CLI::App& app, std::span<char*> words) {
   if (words.empty() || words[0][0] == '-') return;
   std::vector<std::string> names;
   for (const auto* command : app.get_subcommands(nullptr)) names.push_back(command->get_name());
-  require(std::ranges::count(names, words[0]) > 0, "there is no command \"", words[0], '"', suggest(names, words[0]));
+  require(std::ranges::count(names, words[0]) > 0, "there is no command \"", words[0], '"',
+          suggest(names, words[0]));
   names.clear();
   for (const auto* option : app.get_subcommand(words[0])->get_options()) {
     for (const auto& name : option->get_lnames()) names.push_back("--" + name);
@@ -38,7 +39,8 @@ void require_known_words(CLI::App& app, std::span<char*> words) {
     const auto name = word.substr(0, word.find('='));
     if (!name.starts_with("--") || std::ranges::count(names, name) > 0) continue;
     const auto near = nearest(names, name);
-    fail(words[0], " has no option ", name, near ? concat("; did you mean ", *near, '?') : concat("; see pllf ", words[0], " --help"));
+    fail(words[0], " has no option ", name,
+         near ? concat("; did you mean ", *near, '?') : concat("; see pllf ", words[0], " --help"));
   }
 }
 
@@ -101,7 +103,7 @@ void add_problem_options(CLI::App& command, ProblemSpec& spec, const std::string
 
 void add_tune_options(CLI::App& command, Arguments& arguments) {
   command.footer(kTuneExamples);
- command.add_option("--out", arguments.out, "The model folder to write")
+  command.add_option("--out", arguments.out, "The model folder to write")
       ->required()
       ->type_name("FOLDER");
   const auto role = [&](const char* name, auto& value, const char* type, const char* help) {
@@ -145,7 +147,9 @@ void add_tune_options(CLI::App& command, Arguments& arguments) {
        {command.add_option("--model", arguments.choices.model, "The learner")
             ->check(CLI::IsMember({"auto", "linear", "xgboost", "mlp"}))
             ->type_name(""),
-        command.add_option("--method", arguments.choices.method, "The default search, or the paper's GA")
+        command
+            .add_option("--method", arguments.choices.method,
+                        "The default search, or the paper's GA")
             ->check(CLI::IsMember({"auto", "paper"}))
             ->type_name(""),
         command
@@ -163,13 +167,16 @@ void add_tune_options(CLI::App& command, Arguments& arguments) {
                         "With --time: times to skip between fitting and validation")
             ->check(CLI::Range(0, 1000000000).description(""))
             ->type_name("N"),
-        
+
         command.add_flag("--verbose", arguments.verbose, "List every candidate")}) {
     option->group(group)->excludes(recipe);
   }
-  command.add_flag("--single", arguments.choices.single, "Make one model that runs without pllf")->group(group);
- command.add_option("--device", arguments.choices.device, "Where the MLP and XGBoost train")
-      ->check(CLI::IsMember({"cpu", "cuda"}))->type_name("")->group(group);
+  command.add_flag("--single", arguments.choices.single, "Make one model that runs without pllf")
+      ->group(group);
+  command.add_option("--device", arguments.choices.device, "Where the MLP and XGBoost train")
+      ->check(CLI::IsMember({"cpu", "cuda"}))
+      ->type_name("")
+      ->group(group);
   command.add_option("--seed", arguments.seed, "The same seed gives the same model (default: 0)")
       ->type_name("N")
       ->group(group);
@@ -216,7 +223,7 @@ int run(int argc, char** argv) {
   evaluation.add_flag("--json", arguments.json, "Write JSON");
 
   require_known_words(app, std::span(argv, argc).subspan(1));
- CLI11_PARSE(app, argc, argv);
+  CLI11_PARSE(app, argc, argv);
   with_threads(arguments.threads, [&] { chosen(arguments); });
   require(std::cout.flush().good(), "cannot write to standard output");
   return 0;
@@ -226,7 +233,7 @@ int run(int argc, char** argv) {
 }  // namespace pllf::cli
 
 int main(int argc, char** argv) {
- std::signal(SIGXFSZ, SIG_IGN);  // So that a limit on file size is an error like a full disk.
+  std::signal(SIGXFSZ, SIG_IGN);  // So that a limit on file size is an error like a full disk.
   try {
     return pllf::cli::run(argc, argv);
   } catch (const std::bad_alloc&) {

@@ -44,7 +44,8 @@ class MpiRanks final : public Ranks {
     }
     require(total <= std::numeric_limits<int>::max(), "a batch's results are too large for MPI");
     std::vector<double> all(total);
-    MPI_Allgatherv(numbers.data(), counts[own_], MPI_DOUBLE, all.data(), counts.data(), starts.data(), MPI_DOUBLE, MPI_COMM_WORLD);
+    MPI_Allgatherv(numbers.data(), counts[own_], MPI_DOUBLE, all.data(), counts.data(),
+                   starts.data(), MPI_DOUBLE, MPI_COMM_WORLD);
     return all;
   }
 

@@ -15,7 +15,8 @@ using html::element;
 constexpr size_t kListed = 10;
 
 std::string section(const char* title, const std::string& lead, const std::string& content = {}) {
-  return concat("<section>", element("h2", title), element("p", lead), '\n', content, "</section>\n");
+  return concat("<section>", element("h2", title), element("p", lead), '\n', content,
+                "</section>\n");
 }
 
 html::Bar baseline_bar(const char* name, const Comparison& baseline) {
@@ -38,19 +39,30 @@ std::string regret_section(const Outcome& outcome) {
     }
     rows.push_back(baseline_bar("No features", search->no_features));
   } else {
-    return section("Regret", outcome.searched ? "Too few decisions are complete to score regret." : "This model was fitted from a recipe, so its regret was not measured.");
+    return section("Regret",
+                   outcome.searched
+                       ? "Too few decisions are complete to score regret."
+                       : "This model was fitted from a recipe, so its regret was not measured.");
   }
-  return section("Regret",
-                 concat("Regret is what a decision cost beyond the best one in hindsight. These are its means over ", judged,
-                        " decisions, each held out from both fitting and choosing, with 95% intervals. The comparisons pair the decisions, so they are sharper than the intervals suggest."),
-                 html::bars("Decided by", "Mean regret", rows));
+  return section(
+      "Regret",
+      concat("Regret is what a decision cost beyond the best one in hindsight. These are its means "
+             "over ",
+             judged,
+             " decisions, each held out from both fitting and choosing, with 95% intervals. The "
+             "comparisons pair the decisions, so they are sharper than the intervals suggest."),
+      html::bars("Decided by", "Mean regret", rows));
 }
 
 std::string model_section(const Outcome& outcome) {
   const auto& members = outcome.model.predictor.members;
   std::string list = "<ul>";
   for (const Member& member : members) list += element("li", member.candidate.describe());
-  return section("The model", members.size() == 1 ? "One model, fitted on all rows." : concat("The average of ", members.size(), " models, fitted on all rows."), list + "</ul>");
+  return section("The model",
+                 members.size() == 1
+                     ? "One model, fitted on all rows."
+                     : concat("The average of ", members.size(), " models, fitted on all rows."),
+                 list + "</ul>");
 }
 
 std::string loss_section(const History& history, const Outcome& outcome) {
@@ -65,12 +77,18 @@ std::string loss_section(const History& history, const Outcome& outcome) {
   html::Series tuned{"line"};
   for (const double r : places) tuned.points.emplace_back(r, loss.value(r));
   const double level = (loss.value(-reach) + loss.value(reach)) / 2;
-  const std::vector<html::Series> series{{"faint", {{-reach, level}, {0, 0}, {reach, level}}}, tuned};
-  const bool used = std::ranges::any_of(outcome.model.predictor.members, [](const Member& m) { return !m.losses.empty(); });
-  return section("The tuned loss",
-                 concat("What an error", losses.size() > 1 ? " in \"" + history.schema.targets[0] + '"' : "",
-                        " is charged in training; the dashed line is the absolute error. Right of 0 the prediction was too low.", used ? "" : " Other losses did better, so the model does not use this one."),
-                 html::plot(outcome.extras.losses_on_logs ? "log(true) - log(predicted)" : "true - predicted", "Loss", series));
+  const std::vector<html::Series> series{{"faint", {{-reach, level}, {0, 0}, {reach, level}}},
+                                         tuned};
+  const bool used = std::ranges::any_of(outcome.model.predictor.members,
+                                        [](const Member& m) { return !m.losses.empty(); });
+  return section(
+      "The tuned loss",
+      concat("What an error", losses.size() > 1 ? " in \"" + history.schema.targets[0] + '"' : "",
+             " is charged in training; the dashed line is the absolute error. Right of 0 the "
+             "prediction was too low.",
+             used ? "" : " Other losses did better, so the model does not use this one."),
+      html::plot(outcome.extras.losses_on_logs ? "log(true) - log(predicted)" : "true - predicted",
+                 "Loss", series));
 }
 
 std::string progress_section(const Outcome& outcome) {
@@ -88,8 +106,11 @@ std::string progress_section(const Outcome& outcome) {
     series[1].points.emplace_back(place, best);
     series[1].points.emplace_back(place, best = std::min(best, regret));
   }
-  return section("The search", "The line is the best regret so far. The search chose by these figures, so they flatter the winner.",
-                 html::plot(outcome.evolved ? "Generation" : "Candidate", "Validation regret", series));
+  return section(
+      "The search",
+      "The line is the best regret so far. The search chose by these figures, so they flatter the "
+      "winner.",
+      html::plot(outcome.evolved ? "Generation" : "Candidate", "Validation regret", series));
 }
 
 std::string feature_section(const History& history, const Predictor& predictor) {
@@ -98,14 +119,21 @@ std::string feature_section(const History& history, const Predictor& predictor) 
   for (const auto& [name, rise] : importance.columns) {
     if (rows.size() < kListed && rise.mean > 0) rows.push_back({name, rise});
   }
-  if (rows.empty()) return section("The features that matter", "Shuffling a column did not raise the regret, or too few decisions are complete to tell.");
+  if (rows.empty())
+    return section(
+        "The features that matter",
+        "Shuffling a column did not raise the regret, or too few decisions are complete to tell.");
   return section("The features that matter",
-                 concat("How much the mean regret rises when one column is shuffled among ", importance.decisions, " training decisions. Columns that say the same thing stand in for each other, and so seem to matter less."),
+                 concat("How much the mean regret rises when one column is shuffled among ",
+                        importance.decisions,
+                        " training decisions. Columns that say the same thing stand in for each "
+                        "other, and so seem to matter less."),
                  html::bars("Column", "Added regret", rows));
 }
 
 // `position(k)` is the place in the data of the k-th regret's decision.
-std::string costly_section(const History& history, const std::vector<double>& regrets, auto position) {
+std::string costly_section(const History& history, const std::vector<double>& regrets,
+                           auto position) {
   auto order = index_range(0, regrets.size());
   std::erase_if(order, [&](size_t k) { return !(regrets[k] > 0); });
   if (order.empty()) return {};
@@ -114,24 +142,35 @@ std::string costly_section(const History& history, const std::vector<double>& re
   for (const size_t k : order) total += regrets[k];
   std::vector<std::vector<std::string>> rows;
   for (const size_t k : std::span(order).first(std::min(kListed, order.size()))) {
-    rows.push_back({history.name_of(position(k)), figure(regrets[k]), concat(std::fixed, std::setprecision(1), 100 * regrets[k] / total, '%')});
+    rows.push_back({history.name_of(position(k)), figure(regrets[k]),
+                    concat(std::fixed, std::setprecision(1), 100 * regrets[k] / total, '%')});
   }
-  return section("The decisions that cost most", "Among those held out. Look at these rows for wrong values, or for a cause that no column records.",
+  return section("The decisions that cost most",
+                 "Among those held out. Look at these rows for wrong values, or for a cause that "
+                 "no column records.",
                  html::table({"Decision", "Regret", "Share of all regret"}, rows));
 }
 
 }  // namespace
 
-std::string report_page(const History& history, const Outcome& outcome, const std::filesystem::path& table) {
+std::string report_page(const History& history, const Outcome& outcome,
+                        const std::filesystem::path& table) {
   const Dataset& data = history.rows.data;
-  std::string body = element("p", summarise_table(history.schema, data)) + regret_section(outcome) + model_section(outcome) + loss_section(history, outcome) + progress_section(outcome);
-  if (outcome.searched || outcome.evolved) body += feature_section(history, outcome.model.predictor);
+  std::string body = element("p", summarise_table(history.schema, data)) + regret_section(outcome) +
+                     model_section(outcome) + loss_section(history, outcome) +
+                     progress_section(outcome);
+  if (outcome.searched || outcome.evolved)
+    body += feature_section(history, outcome.model.predictor);
   if (const auto& search = outcome.searched) {
-    body += costly_section(history, search->regrets, [&](size_t k) { return search->positions[k]; });
+    body +=
+        costly_section(history, search->regrets, [&](size_t k) { return search->positions[k]; });
   } else if (const auto& paper = outcome.evolved) {
-    body += costly_section(history, paper->regrets, [&](size_t k) { return data.decisions() - paper->regrets.size() + k; });
+    body += costly_section(history, paper->regrets,
+                           [&](size_t k) { return data.decisions() - paper->regrets.size() + k; });
   }
-  return html::page(concat("The ", history.spec.options.at("problem"), " model of ", table.filename().string()), body);
+  return html::page(
+      concat("The ", history.spec.options.at("problem"), " model of ", table.filename().string()),
+      body);
 }
 
 }  // namespace pllf::cli

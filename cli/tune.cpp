@@ -26,7 +26,7 @@ Layout overlaid(Layout layout, const Layout& given) {
 }  // namespace
 
 void tune(const Arguments& arguments) {
- auto recipe = arguments.recipe.empty() ? RecipeFile{} : RecipeFile::read(arguments.recipe);
+  auto recipe = arguments.recipe.empty() ? RecipeFile{} : RecipeFile::read(arguments.recipe);
   const Layout layout = overlaid(recipe.layout, arguments.layout);
   require(!layout.targets.empty(), "name the columns to predict with --targets");
   if (leads()) require_replaceable(arguments.out);
@@ -41,7 +41,8 @@ void tune(const Arguments& arguments) {
   if (arguments.recipe.empty()) {
     if (leads()) choices.options.progress = show_progress("Tuning");
     choices.options.dispatcher = [&](const JobBatch& batch) { journal.dispatch(batch); };
-    if (leads() && journal.recorded() > 0) std::cerr << "Resuming after " << journal.recorded() << " fits.\n";
+    if (leads() && journal.recorded() > 0)
+      std::cerr << "Resuming after " << journal.recorded() << " fits.\n";
     outcome = train(history, choices);
     choices.options.progress = nullptr;
   } else {
@@ -49,7 +50,7 @@ void tune(const Arguments& arguments) {
     outcome = retrain(history, recipe, choices.device);
   }
   ranks().finish();
- if (!leads()) return;
+  if (!leads()) return;
 
   outcome.extras.script = choices.single;
   outcome.extras.report = report_page(history, outcome, arguments.table);

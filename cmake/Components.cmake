@@ -1,5 +1,5 @@
 # The components and what each needs, for the build and for find_package(pllf) alike.
-set(pllf_all_components core linear mlp xgboost torch decisions tuning data cli experiments)
+set(pllf_all_components core linear mlp xgboost torch decisions tuning data cli python experiments)
 set(pllf_linear_needs core)
 set(pllf_xgboost_needs core)
 set(pllf_mlp_needs core)
@@ -8,6 +8,7 @@ set(pllf_decisions_needs core)
 set(pllf_tuning_needs decisions linear)
 set(pllf_data_needs tuning mlp xgboost)
 set(pllf_cli_needs data)
+set(pllf_python_needs data)
 set(pllf_experiments_needs cli torch)
 
 # Sets `out` to the given components and all that they need, each after its needs.

@@ -17,10 +17,15 @@ function(pllf_target target)
 endfunction()
 
 # The library pllf::<name> of the current folder. Libraries are shared, because the command and
-# the Torch learner that it loads later must see one copy of the core.
+# the Torch learner that it loads later must see one copy of the core. A wheel links them into
+# its one module instead.
 function(pllf_library name)
   set(target pllf_${name})
-  add_library(${target} SHARED ${ARGN})
+  if(SKBUILD)
+    add_library(${target} STATIC ${ARGN})
+  else()
+    add_library(${target} SHARED ${ARGN})
+  endif()
   add_library(pllf::${name} ALIAS ${target})
   pllf_target(${target})
   set_target_properties(${target} PROPERTIES EXPORT_NAME ${name})
@@ -29,6 +34,9 @@ function(pllf_library name)
     $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
   list(TRANSFORM pllf_${name}_needs PREPEND pllf:: OUTPUT_VARIABLE needed)
   target_link_libraries(${target} PUBLIC ${needed})
+  if(SKBUILD)
+    return()
+  endif()
   install(TARGETS ${target} EXPORT pllf-${name})
   install(DIRECTORY include/ TYPE INCLUDE)
   install(EXPORT pllf-${name} NAMESPACE pllf:: DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/pllf)

@@ -1,5 +1,7 @@
-find_package(Arrow REQUIRED)
-find_package(Parquet REQUIRED)
+if(NOT TARGET Parquet::parquet_shared)
+  find_package(Arrow REQUIRED)
+  find_package(Parquet REQUIRED)
+endif()
 find_package(utf8proc REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
 

@@ -47,7 +47,8 @@ int main(int argc, char** argv) {
     const std::filesystem::path folder = argv[1];
     Random random(0);
     const auto write = [&](const char* name, size_t count, bool with_times) {
-      write_csv([&](const auto& put) { put(experiments::trips(count, with_times, random)); }, folder / name);
+      write_csv([&](const auto& put) { put(experiments::trips(count, with_times, random)); },
+                folder / name);
     };
     write("train.csv", 2000, true);
     write("test.csv", 2000, true);

@@ -109,7 +109,8 @@ void report(const Plan& plan, const std::string& model, std::span<const Run> run
       "features",           "noise_ratio",     "informative_share", "seed",
       "pllf_regret",        "squared_regret",  "floor_regret",      "pllf_regret_200",
       "squared_regret_200", "floor_regret_200"};
-  write_csv([&](const auto& put) { put(to_columns(names, {runs.size(), names.size(), cells})); }, plan.out / (model + ".csv"));
+  write_csv([&](const auto& put) { put(to_columns(names, {runs.size(), names.size(), cells})); },
+            plan.out / (model + ".csv"));
   write_file(plan.out / (model + ".svg"),
              draw_figure("Less regret than squared error: " + model, bars, claim.average));
 }

@@ -8,9 +8,9 @@
 #include "case.hpp"
 #include "driver.hpp"
 #include "pllf/learners.hpp"
-#include "pllf/paper.hpp"
 #include "pllf/linear_program.hpp"
 #include "pllf/nn/loss.hpp"
+#include "pllf/paper.hpp"
 #include "pllf/problems.hpp"
 #include "pllf/shortest_path.hpp"
 #include "pllf/xgb/objective.hpp"
@@ -64,7 +64,8 @@ void time_torch_loss() {
     const auto work = concat("Torch loss and gradient, ", size, " elements");
     report(work, "`bucketize` and `gather`", gathered, ours);
     if (size == 1'000) {
-      report(work, "`sum`, which is autograd's own cost", both_ways([&] { return input.sum(); }), ours);
+      report(work, "`sum`, which is autograd's own cost", both_ways([&] { return input.sum(); }),
+             ours);
     }
     report(work, "`l1_loss`", both_ways([&] { return at::l1_loss(input, target); }), ours);
   }
@@ -155,9 +156,10 @@ double paper_search_seconds(const std::filesystem::path& folder) {
   const Case given(folder);
   const size_t used = given.training().decisions() * 4 / 5;
   return 1e-6 * microseconds([&] {
-    search_paper(given.training().select(index_range(0, used * 7 / 10)), given.training().select(index_range(used * 7 / 10, used)),
-                 given.problem(), paper_learner("linear"), {.threads = 1});
-  });
+           search_paper(given.training().select(index_range(0, used * 7 / 10)),
+                        given.training().select(index_range(used * 7 / 10, used)), given.problem(),
+                        paper_learner("linear"), {.threads = 1});
+         });
 }
 
 }  // namespace
@@ -166,10 +168,10 @@ double paper_search_seconds(const std::filesystem::path& folder) {
 int main(int argc, char** argv) {
   using namespace pllf::experiments;
   return guarded([&] {
- if (argc == 2) {
- std::cout << paper_search_seconds(argv[1]) << '\n';
- return 0;
- }
+    if (argc == 2) {
+      std::cout << paper_search_seconds(argv[1]) << '\n';
+      return 0;
+    }
     print_header({"Work", "Baseline", "Baseline, µs", "pllf, µs", "Ratio"});
     time_torch_loss();
     time_boosting();

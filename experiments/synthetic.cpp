@@ -55,12 +55,14 @@ LinearWorld random_world(size_t features, size_t targets, Random& random,
 }
 
 std::unique_ptr<LinearProgram> program_from_text(const std::string& text,
-                                                 const std::vector<std::string>& items, bool highs_only) {
- auto file = (std::filesystem::temp_directory_path() / "pllf-XXXXXX.lp").string();
+                                                 const std::vector<std::string>& items,
+                                                 bool highs_only) {
+  auto file = (std::filesystem::temp_directory_path() / "pllf-XXXXXX.lp").string();
   const int descriptor = mkstemps(file.data(), 3);
   require(descriptor >= 0 && close(descriptor) == 0, "cannot create ", file);
   write_file(file, text);
-  auto program = std::make_unique<LinearProgram>(LinearProgram::Options{file, items, {}, highs_only});
+  auto program =
+      std::make_unique<LinearProgram>(LinearProgram::Options{file, items, {}, highs_only});
   std::filesystem::remove(file);
   return program;
 }

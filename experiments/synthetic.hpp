@@ -41,6 +41,7 @@ LinearWorld random_world(size_t features, size_t targets, Random& random,
 
 /// From text in the .lp format.
 std::unique_ptr<LinearProgram> program_from_text(const std::string& text,
-                                                 const std::vector<std::string>& items, bool highs_only = false);
+                                                 const std::vector<std::string>& items,
+                                                 bool highs_only = false);
 
 }  // namespace pllf::experiments

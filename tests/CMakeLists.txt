@@ -16,16 +16,34 @@ endfunction()
 pllf_test(core SOURCES loss_test.cpp objective_test.cpp LINK pllf::core hwy::hwy)
 pllf_test(linear SOURCES linear_test.cpp LINK pllf::linear highs::highs)
 pllf_test(xgboost SOURCES xgboost_test.cpp LINK pllf::xgboost)
-pllf_test(torch SOURCES torch_test.cpp LINK pllf::torch pllf::xgboost pllf::decisions)
 pllf_test(decisions SOURCES solvers_test.cpp decision_losses_test.cpp LINK pllf::decisions)
 pllf_test(learners SOURCES learners_test.cpp LINK pllf::data)
 pllf_test(data SOURCES parquet_test.cpp LINK pllf::data Parquet::parquet_shared)
 pllf_test(tuning SOURCES paper_test.cpp search_test.cpp LINK pllf::data)
 
-add_test(NAME command COMMAND Python::Interpreter -B -m pytest -q -p no:cacheprovider
-                              ${CMAKE_CURRENT_SOURCE_DIR}/command)
-set_tests_properties(command PROPERTIES ENVIRONMENT "PLLF_BIN=${PROJECT_BINARY_DIR}/bin")
+add_library(pllf_fuzz_targets STATIC fuzz/targets.cpp)
+pllf_target(pllf_fuzz_targets)
+target_link_libraries(pllf_fuzz_targets PUBLIC pllf::data)
+target_compile_definitions(pllf_fuzz_targets PUBLIC
+  PLLF_SAVED_MODEL="${CMAKE_CURRENT_SOURCE_DIR}/command/saved/format-2"
+  PLLF_FINDS="${CMAKE_CURRENT_SOURCE_DIR}/fuzz/finds")
+pllf_test(finds SOURCES fuzz/finds_test.cpp LINK pllf_fuzz_targets)
+# Only `make fuzz` builds this.
+pllf_program(fuzzer EXCLUDE_FROM_ALL fuzz/fuzzer.cpp)
+target_link_libraries(fuzzer PRIVATE pllf_fuzz_targets -fsanitize=fuzzer)
 
-add_test(NAME installed_examples COMMAND ${CMAKE_COMMAND}
-  -DSOURCE=${PROJECT_SOURCE_DIR} -DBUILD=${PROJECT_BINARY_DIR} -DCOMPILER=${CMAKE_CXX_COMPILER}
-  "-DDEPENDENCIES=${CMAKE_PREFIX_PATH}" -P ${CMAKE_CURRENT_SOURCE_DIR}/installed_examples.cmake)
+function(pllf_pytest name)
+  add_test(NAME ${name} COMMAND Python::Interpreter -B -m pytest -q -p no:cacheprovider
+                                ${CMAKE_CURRENT_SOURCE_DIR}/${name} ${ARGN})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT
+    "PLLF_BIN=${PROJECT_BINARY_DIR}/bin;PYTHONPATH=${PROJECT_BINARY_DIR}/python;CXX=${CMAKE_CXX_COMPILER}")
+endfunction()
+
+if(NOT TARGET pllf_torch)  # As in the sanitized build.
+  pllf_pytest(command -k "not format-1 and not within_a_gigabyte and not test_report and not test_examples")
+  return()
+endif()
+pllf_test(torch SOURCES torch_test.cpp LINK pllf::torch pllf::xgboost pllf::decisions)
+foreach(folder command python docs)
+  pllf_pytest(${folder})
+endforeach()

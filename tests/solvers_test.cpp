@@ -333,7 +333,8 @@ std::string random_program(Random& random, size_t columns, size_t rows) {
   }
   text += "Bounds\n";
   for (size_t j = 0; j < columns; ++j) {
-    text += concat(random.below(9) == 0 ? " -inf" : " -3", " <= x", j, " <= ", random.below(9) == 0 ? "inf\n" : "3\n");
+    text += concat(random.below(9) == 0 ? " -inf" : " -3", " <= x", j,
+                   " <= ", random.below(9) == 0 ? "inf\n" : "3\n");
   }
   return text + "End\n";
 }
@@ -345,7 +346,8 @@ TEST(LinearProgram, PivotingAgreesWithHighsOnCostAndOnRefusal) {
   for (int trial = 0; trial < 300; ++trial) {
     std::vector<std::string> names(2 + random.below(20));
     for (size_t j = 0; j < names.size(); ++j) names[j] = concat("x", j);
-    LinearProgram::Options options{folder.write("p.lp", random_program(random, names.size(), 1 + random.below(15))), names};
+    LinearProgram::Options options{
+        folder.write("p.lp", random_program(random, names.size(), 1 + random.below(15))), names};
     if (trial % 3 == 1) options.set = {{"r0", Known{0}}};
     if (trial % 3 == 2) options.set = {{"x1", Known{0}}};
     const LinearProgram pivoting(options);
@@ -369,7 +371,7 @@ TEST(LinearProgram, PivotingAgreesWithHighsOnCostAndOnRefusal) {
       ++solved;
       // Going on from an earlier answer must reach the same least cost.
       Matrix<double> runs(2, costs.size());
-      
+
       std::ranges::copy(costs, runs.row(1).begin());
       Matrix<double> decisions = runs;
       (draw % 2 == 0 ? pivoting : highs).minimise_each({costs.size(), known}, runs, decisions);

@@ -208,7 +208,8 @@ TEST(Mlp, TheFusedStepMatchesAutogradOnEveryDevice) {
   const Scratch folder;
   for (const auto& device : devices()) {
     for (const size_t batch : {0, 1700, 437}) {
-      const nn::MlpOptions options{.hidden = {9, 6}, .epochs = 3, .batch = batch, .weight_decay = 0.01};
+      const nn::MlpOptions options{
+          .hidden = {9, 6}, .epochs = 3, .batch = batch, .weight_decay = 0.01};
       const nn::MlpLearner fused(options);
       const auto expected = fused.fit(data.features, objective)->predict(data.features);
       const auto model = nn::device_learner(device, options).fit(data.features, objective);
@@ -226,17 +227,21 @@ TEST(PLLFLoss, KeepsTensorsOnTheirDevice) {
   const auto expected = pllf_loss(input, torch::zeros({40}), loss);
   for (const auto& name : devices()) {
     const auto moved = input.detach().to(torch::Device(name)).requires_grad_();
-    const auto value = pllf_loss(moved, torch::zeros_like(moved), loss, {.weight = torch::ones_like(moved)});
+    const auto value =
+        pllf_loss(moved, torch::zeros_like(moved), loss, {.weight = torch::ones_like(moved)});
     EXPECT_EQ(value.device(), moved.device());
     EXPECT_TRUE(value.cpu().allclose(expected));
-    EXPECT_TRUE(gradient_of(value, moved).cpu().allclose(gradient_of(pllf_loss(input, torch::zeros({40}), loss), input)));
+    EXPECT_TRUE(gradient_of(value, moved)
+                    .cpu()
+                    .allclose(gradient_of(pllf_loss(input, torch::zeros({40}), loss), input)));
   }
 }
 
 TEST(Mlp, TheUsersModuleLearnsAndRepeatsInThreads) {
   Random random(5);
   const Dataset data = linear_data(random, 200, 3, 2, 0.1);
-  const auto learner = nn::module_learner( [](int64_t inputs, int64_t outputs) {
+  const auto learner = nn::module_learner(
+      [](int64_t inputs, int64_t outputs) {
         using namespace torch::nn;
         return nn::any_module(
             Sequential(Linear(inputs, 32), Tanh(), Dropout(0.1), Linear(32, outputs)));
@@ -266,7 +271,7 @@ TEST(Mlp, SavesAModuleThatRunsWithoutPllf) {
       nn::MlpLearner({.hidden = {8, 4}, .epochs = 20}).fit(data.features, SquaredError(data));
   const Scratch folder;
   pllf_torch_services.save_script(nn::Weights::read(model->save(folder / "m")), folder / "m.pt");
- auto module = torch::jit::load((folder / "m.pt").string());
+  auto module = torch::jit::load((folder / "m.pt").string());
   EXPECT_TRUE(module.forward({nn::to_tensor(x)})
                   .toTensor()
                   .allclose(tensor_of(model->predict(data.features)), 1e-5, 1e-5));

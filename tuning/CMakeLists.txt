@@ -4,5 +4,5 @@ find_package(TBB REQUIRED)
 pllf_library(tuning
   src/expansion.cpp src/folds.cpp src/ga.cpp src/jobs.cpp src/link.cpp src/paper.cpp
   src/predictor.cpp src/recipe.cpp src/search.cpp src/shape_search.cpp src/trials.cpp
-  src/validation.cpp src/workbench.cpp)
+  src/tune_loss.cpp src/validation.cpp src/workbench.cpp)
 target_link_libraries(pllf_tuning PRIVATE Eigen3::Eigen TBB::tbb)

@@ -1,4 +1,6 @@
-find_package(xgboost 3.1 REQUIRED)
+if(NOT TARGET xgboost::xgboost)
+  find_package(xgboost 3.1 REQUIRED)
+endif()
 find_package(nlohmann_json 3.11 REQUIRED)
 
 pllf_library(xgboost src/handles.cpp src/learner.cpp src/objective.cpp )

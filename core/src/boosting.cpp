@@ -57,7 +57,9 @@ bool plainly_valid(const Batch<float>& batch) {
 
 Dataset labels_of(const Batch<float>& batch) {
   require(batch.targets > 0, "there are no targets");
-  Dataset data{.labels = {batch.labels.size() / batch.targets, batch.targets, {batch.labels.begin(), batch.labels.end()}},
+  Dataset data{.labels = {batch.labels.size() / batch.targets,
+                          batch.targets,
+                          {batch.labels.begin(), batch.labels.end()}},
                .weights = {batch.weights.begin(), batch.weights.end()}};
   data.validate();
   return data;

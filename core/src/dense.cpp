@@ -22,7 +22,8 @@ constexpr size_t kWide = HWY_MAX_BYTES >= 64 ? 5 : 3;
 // NOLINTBEGIN(*-avoid-c-arrays): std::array would drop the vector types' attributes.
 
 template <size_t Rows, size_t Vectors, bool Partial, Product Kind, class T>
-HWY_INLINE void multiply_tile(const Block<const T>& a, const Block<const T>& b, const Block<T>& c, size_t row, size_t col) {
+HWY_INLINE void multiply_tile(const Block<const T>& a, const Block<const T>& b, const Block<T>& c,
+                              size_t row, size_t col) {
   const hn::ScalableTag<T> d;
   const size_t lanes = hn::Lanes(d);
   const auto load = [&](const T* from) HWY_ATTR {
@@ -60,7 +61,8 @@ HWY_INLINE void multiply_tile(const Block<const T>& a, const Block<const T>& b, 
 }
 
 template <size_t Vectors, bool Partial, Product Kind, class T>
-void multiply_columns(const Block<const T> a, const Block<const T> b, const Block<T> c, size_t col) {
+void multiply_columns(const Block<const T> a, const Block<const T> b, const Block<T> c,
+                      size_t col) {
   size_t row = 0;
   for (; row + kTall <= c.rows; row += kTall) {
     multiply_tile<kTall, Vectors, Partial, Kind>(a, b, c, row, col);
@@ -75,7 +77,8 @@ void multiply_as(Block<const T> a, Block<const T> b, Block<T> c) {
   for (; col + kWide * lanes <= c.cols; col += kWide * lanes) {
     multiply_columns<kWide, false, Kind>(a, b, c, col);
   }
-  for (; col + 2 * lanes <= c.cols; col += 2 * lanes) multiply_columns<2, false, Kind>(a, b, c, col);
+  for (; col + 2 * lanes <= c.cols; col += 2 * lanes)
+    multiply_columns<2, false, Kind>(a, b, c, col);
   for (; col < c.cols; col += lanes) multiply_columns<1, true, Kind>(a, b, c, col);
 }
 

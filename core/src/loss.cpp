@@ -77,6 +77,12 @@ double Loss::slope(double residual) const {
 
 bool Loss::convex() const { return std::ranges::is_sorted(slopes()); }
 
+Loss Loss::weighted(double under, double over) const {
+  Shape shape = shape_;
+  for (double& slope : shape.slopes) slope *= slope > 0 ? under : over;
+  return Loss(std::move(shape));
+}
+
 Loss Loss::rescaled(double factor) const {
   require(factor > 0 && std::isfinite(factor), "a loss's scale must be positive, not ", factor);
   Shape shape = shape_;

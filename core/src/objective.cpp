@@ -43,14 +43,16 @@ double Objective::evaluate(const Request& request) const {
 
 std::vector<double> Objective::smoothing(std::span<const double> predictions,
                                          const AllReduce& reduce) const {
-  return typical_residuals<double>({predictions, data().labels, data().targets(), weights_}, reduce);
+  return typical_residuals<double>({predictions, data().labels, data().targets(), weights_},
+                                   reduce);
 }
 
 std::vector<double> Objective::constant(std::span<const double> start,
                                         const AllReduce& reduce) const {
   if (!start.empty() && !sees_level()) return std::vector<double>(data().targets());
   const auto& labels = data().labels;
-  require(start.empty() || start.size() == labels.size(), "there are ", start.size(), " predictions for ", labels.size(), " labels");
+  require(start.empty() || start.size() == labels.size(), "there are ", start.size(),
+          " predictions for ", labels.size(), " labels");
   if (start.empty()) return data().means([&](size_t i) { return labels[i]; }, reduce);
   return data().means([&](size_t i) { return labels[i] - start[i]; }, reduce);
 }

@@ -36,10 +36,12 @@ class ConstantRisk {
     if (!loss_.convex()) {
       constexpr int kSteps = 16;
       std::array<Risk, kSteps + 1> grid{low};
-      for (int i = 1; i < kSteps; ++i) grid[i] = at(std::lerp(low.constant, high.constant, 1.0 * i / kSteps));
+      for (int i = 1; i < kSteps; ++i)
+        grid[i] = at(std::lerp(low.constant, high.constant, 1.0 * i / kSteps));
       grid[kSteps] = high;
       const auto least = std::ranges::min_element(grid, {}, &Risk::value) - grid.begin();
-      const auto left = std::clamp<std::ptrdiff_t>(least - (grid[least].slope > 0 ? 1 : 0), 0, kSteps - 1);
+      const auto left =
+          std::clamp<std::ptrdiff_t>(least - (grid[least].slope > 0 ? 1 : 0), 0, kSteps - 1);
       low = grid[left];
       high = grid[left + 1];
     }
@@ -47,11 +49,13 @@ class ConstantRisk {
     // The two ends' tangents meet at the minimum once only one kink lies between them. Where they
     // stop halving the interval, its middle is taken.
     const double precision = 0x1p-46 * std::max(spread, 0x1p-4 * std::abs(centre));
-    for (int slow = 0, probes = 0; high.constant - low.constant > 2 * precision && probes < 200; ++probes) {
+    for (int slow = 0, probes = 0; high.constant - low.constant > 2 * precision && probes < 200;
+         ++probes) {
       const double width = high.constant - low.constant;
       const double meet = (high.slope * width - high.value + low.value) / (high.slope - low.slope);
       const bool usable = slow < 3 && meet > -precision && meet < width + precision;
-      const Risk probe = at(low.constant + (usable ? std::clamp(meet, precision, width - precision) : width / 2));
+      const Risk probe =
+          at(low.constant + (usable ? std::clamp(meet, precision, width - precision) : width / 2));
       if (probe.slope == 0) return probe.constant;
       (probe.slope < 0 ? low : high) = probe;
       slow = !usable || high.constant - low.constant <= width / 2 ? 0 : slow + 1;
@@ -73,7 +77,8 @@ class ConstantRisk {
                               .under = under_,
                               .over = over_};
     const double value = evaluate(loss_, batch, {.gradient = gradient_});
-    std::array sums{value, target_sums(gradient_.size(), 1, [&](size_t i) { return gradient_[i]; })[0]};
+    std::array sums{value,
+                    target_sums(gradient_.size(), 1, [&](size_t i) { return gradient_[i]; })[0]};
     if (reduce_) reduce_(sums);
     return {constant, sums[0], sums[1]};
   }
@@ -116,7 +121,8 @@ double PiecewiseLoss::compute(const Request& request) const {
 
 std::vector<double> PiecewiseLoss::smoothing(std::span<const double> predictions,
                                              const AllReduce& reduce) const {
-  return typical_residuals<double>({predictions, data().labels, data().targets(), weights(), data().scales}, reduce);
+  return typical_residuals<double>(
+      {predictions, data().labels, data().targets(), weights(), data().scales}, reduce);
 }
 
 std::vector<double> PiecewiseLoss::constant(std::span<const double> start,

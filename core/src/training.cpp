@@ -81,8 +81,7 @@ void OutputObjective::smooth_at(Outputs outputs) {
   smoothing_ = objective_->smoothing(predictions_);
 }
 
-std::vector<double> OutputObjective::curvature(Outputs outputs,
-                                               const MiniBatch& batch) {
+std::vector<double> OutputObjective::curvature(Outputs outputs, const MiniBatch& batch) {
   predict(outputs, batch);
   objective_->evaluate({.predictions = predictions_,
                         .decisions = batch.decisions,
@@ -97,8 +96,8 @@ std::vector<double> OutputObjective::curvature(Outputs outputs,
   return mean;
 }
 
-double OutputObjective::descend(dense::Block<float> outputs, const MiniBatch& batch, std::uint64_t seed,
-                                double factor) {
+double OutputObjective::descend(dense::Block<float> outputs, const MiniBatch& batch,
+                                std::uint64_t seed, double factor) {
   predict(outputs, batch);
   const double sum = objective_->evaluate({.predictions = predictions_,
                                            .decisions = batch.decisions,

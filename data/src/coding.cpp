@@ -59,7 +59,8 @@ void write_calendar(double seconds, std::span<float> features) {
 bool numbers_the_rows(const std::string& name, std::vector<double> values) {
   if (!std::ranges::all_of(values, [](double x) { return x == std::floor(x); })) return false;
   const auto [least, most] = std::ranges::minmax(values);
-  const bool named = name.ends_with("Id") || name.ends_with("ID") || matches("id", name) || matches("*[ _.-]id", name);
+  const bool named = name.ends_with("Id") || name.ends_with("ID") || matches("id", name) ||
+                     matches("*[ _.-]id", name);
   if (!named && most - least != static_cast<double>(values.size() - 1)) return false;
   std::ranges::sort(values);
   return std::ranges::adjacent_find(values) == values.end();
@@ -67,7 +68,8 @@ bool numbers_the_rows(const std::string& name, std::vector<double> values) {
 
 }  // namespace
 
-std::optional<FeatureCoding> FeatureCoding::fit(const Table& table, size_t column, ColumnKind kind, bool keep) {
+std::optional<FeatureCoding> FeatureCoding::fit(const Table& table, size_t column, ColumnKind kind,
+                                                bool keep) {
   FeatureCoding coding{.column = table.names()[column], .kind = kind};
   keep = keep || table.rows() < 10;
   if (kind == ColumnKind::category) {
@@ -135,7 +137,7 @@ void FeatureCoding::write(const Table& table, std::span<const size_t> rows, Matr
       const auto [entry, fresh] = positions.try_emplace(table.text(rows[i], source), levels.size());
       if (fresh) {
         auto level = std::ranges::equal_range(levels, fold(entry->first));
- if (level.empty()) level = std::ranges::equal_range(levels, level_of(entry->first));
+        if (level.empty()) level = std::ranges::equal_range(levels, level_of(entry->first));
         if (!level.empty()) entry->second = level.begin() - levels.begin();
       }
       if (entry->second < levels.size()) features(i, first + entry->second) = 1;

@@ -44,7 +44,7 @@ std::string to_csv(const OutputTable& table, bool header) {
   auto options = arrow::csv::WriteOptions::Defaults();
   options.quoting_style = options.quoting_header = arrow::csv::QuotingStyle::None;
   options.include_header = header;
- arrow::FieldVector fields;
+  arrow::FieldVector fields;
   arrow::ArrayVector arrays;
   for (const auto& [name, values] : table) {
     if (const auto* numbers = std::get_if<std::vector<double>>(&values)) {

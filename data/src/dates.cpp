@@ -68,7 +68,8 @@ bool looks_like_date(std::string_view text, const Spelling& spelling) {
 Dates read_dates(const Table& table, size_t column, const std::string& usual) {
   std::string& settled = table.settled(column).date_format;
   const auto settle = [&](const Dates& dates) {
-    if (std::ranges::any_of(dates.seconds, [](double s) { return !std::isnan(s); })) settled = dates.format;
+    if (std::ranges::any_of(dates.seconds, [](double s) { return !std::isnan(s); }))
+      settled = dates.format;
     return dates;
   };
   if (settled.empty() && !usual.empty() && table.spelling().date_format.empty()) {

@@ -86,7 +86,8 @@ std::string read_file(const fs::path& file) {
 
 fs::path hidden_beside(const fs::path& path, std::string_view ending) {
   const auto place = resolved(path);
-  return place.parent_path() / concat('.', place.filename().string().substr(0, 200), ".pllf-", ending);
+  return place.parent_path() /
+         concat('.', place.filename().string().substr(0, 200), ".pllf-", ending);
 }
 
 void write_file(const fs::path& file, std::string_view content) {

@@ -17,8 +17,11 @@ namespace {
 arrow::Result<std::vector<std::string>> split(std::string_view line, char separator) {
   const auto text = std::string(line) + (line.ends_with('\n') || line.ends_with('\r') ? "" : "\n");
   const CsvOptions options(separator, text.size() + 1);
-  const auto input = std::make_shared<arrow::io::BufferReader>(std::make_shared<arrow::Buffer>(text));
-  ARROW_ASSIGN_OR_RAISE(const auto reader, arrow::csv::TableReader::Make(arrow::io::default_io_context(), input, options.read, options.parse, options.convert));
+  const auto input =
+      std::make_shared<arrow::io::BufferReader>(std::make_shared<arrow::Buffer>(text));
+  ARROW_ASSIGN_OR_RAISE(const auto reader, arrow::csv::TableReader::Make(
+                                               arrow::io::default_io_context(), input, options.read,
+                                               options.parse, options.convert));
   ARROW_ASSIGN_OR_RAISE(const auto table, reader->Read());
   return table->ColumnNames();
 }

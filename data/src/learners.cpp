@@ -19,7 +19,8 @@ const nn::TorchServices* find_torch() {
 }
 
 const nn::TorchServices& torch_for(const std::string& purpose) {
-  require(find_torch() != nullptr, purpose, " needs pllf's torch component, " PLLF_TORCH_LIBRARY ", and LibTorch");
+  require(find_torch() != nullptr, purpose,
+          " needs pllf's torch component, " PLLF_TORCH_LIBRARY ", and LibTorch");
   return *find_torch();
 }
 
@@ -71,7 +72,8 @@ std::shared_ptr<const Learner> make_learner(const std::string& name, const Param
   require(name == "mlp", "there is no model \"", name, "\"; there are linear, xgboost and mlp");
   const auto options = from_parameters<nn::MlpOptions>(parameters);
   return std::make_shared<nn::MlpLearner>(
-      device == "cpu" ? nn::MlpLearner(options) : torch_for("an MLP on " + device).device_learner(device, options));
+      device == "cpu" ? nn::MlpLearner(options)
+                      : torch_for("an MLP on " + device).device_learner(device, options));
 }
 
 std::shared_ptr<const Learner> paper_learner(const std::string& name, const std::string& device) {

@@ -21,11 +21,20 @@ namespace fs = std::filesystem;
 
 constexpr auto kManifest = "manifest.json";
 // These are the user's to edit or take, and the model does not read them.
-constexpr std::array kUnchecked{"recipe.json", "loss.json", "loss-on-logs.json", "features.csv", "report.html"};
+constexpr std::array kUnchecked{"recipe.json", "loss.json", "loss-on-logs.json", "features.csv",
+                                "report.html"};
 
 std::uint32_t checksum(const fs::path& file) {
   const auto bytes = read_file(file);
   return arrow::internal::crc32(0, bytes.data(), bytes.size());
+}
+
+// A model from elsewhere must not reach other files through the names that it holds.
+fs::path inside(const fs::path& folder, const std::string& name) {
+  const fs::path path(name);
+  require(path.is_relative() && std::ranges::count(path, "..") == 0, folder,
+          " is damaged: it names \"", name, "\", which is outside it");
+  return folder / path;
 }
 
 std::vector<std::string> files_in(const fs::path& folder) {
@@ -93,11 +102,10 @@ Predictor load_predictor(const json& saved, const fs::path& folder) {
   for (const auto& one : saved.at("members")) {
     Member& member = predictor.members.emplace_back();
     member.candidate = {.learner = make_learner(one.at("learner")), .basis = one.at("basis")};
- member.model = load_part(one.at("learner"), folder / one.at("file").get<std::string>());
+    member.model = load_part(one.at("learner"), inside(folder, one.at("file")));
     if (one.contains("pilot")) {
       member.candidate.pilot.basis = one["pilot"].at("basis");
-      member.pilot =
-          load_part("linear", folder / one["pilot"].at("file").get<std::string>());
+      member.pilot = load_part("linear", inside(folder, one["pilot"].at("file")));
     }
     for (const auto& log : one.at("link")) member.link.logs.push_back(log_from_json(log));
   }
@@ -156,7 +164,7 @@ void write_folder(const SavedModel& model, const ModelExtras& extras, const fs::
 
   if (!extras.report.empty()) write_file(folder / "report.html", extras.report);
 
- json manifest{{"pllf_format", kModelFormat}};
+  json manifest{{"pllf_format", kModelFormat}};
   for (const auto& name : files_in(folder)) {
     manifest["files"][name] =
         std::ranges::count(kUnchecked, name) > 0 ? json() : json(checksum(folder / name));
@@ -165,6 +173,21 @@ void write_folder(const SavedModel& model, const ModelExtras& extras, const fs::
 }
 
 }  // namespace
+
+std::vector<std::string> model_files(const fs::path& folder) try {
+  require(fs::exists(folder / kManifest), folder,
+          " is not a model folder; make one with pllf tune");
+  const auto manifest = read_versioned(folder / kManifest);
+  std::vector<std::string> names{kManifest};
+  for (const auto& item : manifest.at("files").items()) {
+    const auto file = inside(folder, names.emplace_back(item.key()));
+    require(item.value().is_null() || (fs::exists(file) && checksum(file) == item.value()), folder,
+            " is damaged: \"", item.key(), "\" is missing or has changed");
+  }
+  return names;
+} catch (const json::exception& error) {
+  fail(folder, " is damaged: ", error.what());
+}
 
 void require_replaceable(const fs::path& folder) {
   if (!fs::exists(folder)) return;
@@ -183,16 +206,24 @@ void save_model(const SavedModel& model, const ModelExtras& extras, const fs::pa
   replace_atomically(folder, [&](const fs::path& fresh) { write_folder(model, extras, fresh); });
 }
 
+void copy_model(const fs::path& from, const fs::path& to) {
+  const auto names = model_files(from);
+  require_replaceable(to);
+  replace_atomically(to, [&](const fs::path& fresh) {
+    for (const auto& name : names) {
+      if (!fs::exists(from / name)) continue;
+      fs::create_directories((fresh / name).parent_path());
+      write_file(fresh / name, read_file(from / name));
+    }
+  });
+}
+
 SavedModel load_model(const fs::path& folder) try {
-  require(fs::exists(folder / kManifest), folder,
-          " is not a model folder; make one with pllf tune");
-  const auto manifest = read_versioned(folder / kManifest);
-  for (const auto& item : manifest.at("files").items()) {
-    const auto file = folder / item.key();
-    require(item.value().is_null() || (fs::exists(file) && checksum(file) == item.value()), folder,
-            " is damaged: \"", item.key(), "\" is missing or has changed");
-  }
+  model_files(folder);
   const auto saved = json::parse(read_file(folder / "model.json"));
+  for (const char* name : ProblemSpec::kFileOptions) {
+    if (saved.at("problem").contains(name)) inside(folder, saved["problem"][name]);
+  }
   return {saved.at("schema"), problem_from_json(saved.at("problem"), folder),
           load_predictor(saved.at("predictor"), folder)};
 } catch (const json::exception& error) {

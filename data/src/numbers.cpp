@@ -68,8 +68,11 @@ std::optional<double> parse(std::string_view text, char decimal) {
 // Whether it has no mark, or is like 12.345. That is quicker to see than to parse it both ways.
 bool plainly_either(std::string_view text) {
   const auto is_digit = [](char c) { return c >= '0' && c <= '9'; };
-  const size_t mark = std::ranges::find_if(text, [](char c) { return c == '.' || c == ','; }) - text.begin();
-  return mark == text.size() || (mark >= 1 && mark <= 3 && text.size() == mark + 4 && text[0] != '0' && std::ranges::count_if(text, is_digit) + 1 == std::ssize(text));
+  const size_t mark =
+      std::ranges::find_if(text, [](char c) { return c == '.' || c == ','; }) - text.begin();
+  return mark == text.size() ||
+         (mark >= 1 && mark <= 3 && text.size() == mark + 4 && text[0] != '0' &&
+          std::ranges::count_if(text, is_digit) + 1 == std::ssize(text));
 }
 
 // The decimal mark that most of the column's telling numbers need, or 0 if it has none.
@@ -79,7 +82,7 @@ char needed_mark(const Table& table, size_t column) {
   for (size_t row = 0; row < table.rows() && std::abs(lead) < kEnough; ++row) {
     const auto text = table.text(row, column);
     if (plainly_either(text)) continue;
- lead += static_cast<int>(parse(text, '.').has_value()) -
+    lead += static_cast<int>(parse(text, '.').has_value()) -
             static_cast<int>(parse(text, ',').has_value());
   }
   if (lead == 0) return 0;
@@ -100,8 +103,8 @@ const std::string& marks_in_use(const Table& table) {
 char decimal_mark(const Table& table, size_t column) {
   if (table.spelling().decimal != 0) return table.spelling().decimal;
   char& settled = table.settled(column).decimal;
- if (settled == 0) settled = needed_mark(table, column);
- if (settled != 0) return settled;
+  if (settled == 0) settled = needed_mark(table, column);
+  if (settled != 0) return settled;
   for (size_t row = 0; row < table.rows(); ++row) {
     const auto text = table.text(row, column);
     if (text.find_first_of(".,") == std::string_view::npos ||
@@ -113,7 +116,7 @@ char decimal_mark(const Table& table, size_t column) {
     if (marks.size() == 1) return settled = marks[0];
     require(table.separator() != ';' && parse_plain(text), table.where(row, column), ": \"", text,
             "\" could have a decimal mark or a thousands mark; pass --decimal . or --decimal ,");
- return settled = '.';
+    return settled = '.';
   }
   return '.';
 }
@@ -125,7 +128,8 @@ bool looks_like_number(std::string_view text) { return parse(text, '.') || parse
 std::vector<double> read_numbers(const Table& table, size_t column, std::string_view remedy) {
   const bool stored = table.holds_numbers(column);
   const char decimal = stored ? '.' : decimal_mark(table, column);
-  auto values = stored ? table.numbers(column) : std::vector(table.rows(), std::numeric_limits<double>::quiet_NaN());
+  auto values = stored ? table.numbers(column)
+                       : std::vector(table.rows(), std::numeric_limits<double>::quiet_NaN());
   for (size_t row = 0; row < table.rows(); ++row) {
     if (!stored) {
       const auto text = table.text(row, column);
@@ -138,11 +142,12 @@ std::vector<double> read_numbers(const Table& table, size_t column, std::string_
     }
     // Features and XGBoost's predictions are floats.
     if (std::abs(values[row]) > 1e37) {
-      fail(table.where(row, column), ": \"", table.text(row, column), "\" is ", std::isinf(values[row]) ? "infinite" : "above the limit of 1e37",
+      fail(table.where(row, column), ": \"", table.text(row, column), "\" is ",
+           std::isinf(values[row]) ? "infinite" : "above the limit of 1e37",
            "; correct it or leave the cell empty");
     }
- }
- return values;
+  }
+  return values;
 }
 
 std::vector<double> read_required_numbers(const Table& table, size_t column) {

@@ -39,7 +39,8 @@ void for_each_part(const std::filesystem::path& file, const Schema& schema, Sche
   constexpr size_t kCells = 1 << 21;
   constexpr size_t kAll = std::numeric_limits<size_t>::max();
   const auto needed = schema.needed_columns(use);
-  const size_t usual = std::clamp<size_t>(kCells / (schema.feature_names().size() + schema.targets.size()), 256, 1 << 16);
+  const size_t usual = std::clamp<size_t>(
+      kCells / (schema.feature_names().size() + schema.targets.size()), 256, 1 << 16);
   std::vector<size_t> sizes;
   if (schema.grouped() && std::filesystem::is_regular_file(file)) {
     sizes = whole_runs(TableReader(file, needed, spelling), schema.layout.group, usual);

@@ -40,7 +40,8 @@ std::vector<std::string> ProblemSpec::possible_columns() const {
 }
 
 PosedProblem::PosedProblem(const ProblemSpec& spec, const Schema& schema, const Table& table,
-                           Rows& rows, std::shared_ptr<const Problem> custom) : schema_(&schema),
+                           Rows& rows, std::shared_ptr<const Problem> custom)
+    : schema_(&schema),
       table_(&table),
       rows_(&rows),
       problem_(build_problem(spec, schema, table, rows, std::move(custom))) {

@@ -42,7 +42,8 @@ class Builder {
   std::shared_ptr<const Problem> build(std::shared_ptr<const Problem> custom) {
     require(spec_.options.contains("problem"), "say what is decided with --problem");
     kind_ = option("problem");
-    require(custom || kind_ != "custom", "this model's problem is a function of its maker's; name another with --problem");
+    require(custom || kind_ != "custom",
+            "this model's problem is a function of its maker's; name another with --problem");
     for (size_t k = 0; custom && spec_.options.contains(concat("known", k)); ++k) {
       const size_t column = table_.column(option(concat("known", k)));
       known(column, read_required_numbers(table_, column), false);
@@ -254,7 +255,9 @@ class Builder {
 
 }  // namespace
 
-std::shared_ptr<const Problem> build_problem(const ProblemSpec& spec, const Schema& schema, const Table& table, Rows& rows, std::shared_ptr<const Problem> custom) {
+std::shared_ptr<const Problem> build_problem(const ProblemSpec& spec, const Schema& schema,
+                                             const Table& table, Rows& rows,
+                                             std::shared_ptr<const Problem> custom) {
   return Builder(spec, schema, table, rows).build(std::move(custom));
 }
 

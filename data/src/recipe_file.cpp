@@ -66,6 +66,15 @@ json losses_to_json(const std::vector<Loss>& losses) {
   return list.size() == 1 ? list[0] : list;
 }
 
+Layout layout_from_json(const json& saved) {
+  json all = Layout{};
+  for (const auto& item : saved.items()) {
+    require(all.contains(item.key()), "a table has no role \"", item.key(), '"');
+  }
+  all.update(saved);
+  return all;
+}
+
 json problem_to_json(const ProblemSpec& spec) {
   json saved = spec.options;
   if (!spec.set.empty()) saved["set"] = spec.set;
@@ -109,8 +118,8 @@ RecipeFile RecipeFile::read(const fs::path& path) {
   const auto saved = read_versioned(file);
   try {
     require_keys(saved, {"pllf_format", "table", "problem", "fit"}, "a recipe");
-    return {saved.at("table"), problem_from_json(saved.at("problem"), file.parent_path()),
-            saved.at("fit")};
+    return {layout_from_json(saved.at("table")),
+            problem_from_json(saved.at("problem"), file.parent_path()), saved.at("fit")};
   } catch (const std::exception& error) {
     fail(file, ": ", error.what());
   }
@@ -135,7 +144,8 @@ json RecipeFile::to_json(const Recipe& recipe) {
   return fit;
 }
 
-Recipe RecipeFile::recipe(std::span<const std::string> feature_names, const std::string& device) const try {
+Recipe RecipeFile::recipe(std::span<const std::string> feature_names,
+                          const std::string& device) const try {
   require_keys(fit, {"seed", "difference", "members"}, "a fit");
   Recipe result{.difference = fit.at("difference"), .seed = fit.at("seed")};
   for (const auto& member : fit.at("members")) {

@@ -309,7 +309,8 @@ Rows Schema::read(const Table& table, Use use) const {
     check.finish(*this);
   }
   const size_t width = feature_names().size();
-  require(table.rows() * width <= kMostCells, table.file(), " makes ", table.rows(), " rows of ", width, " features, counting each category; the limit is ", kMostCells, " values");
+  require(table.rows() * width <= kMostCells, table.file(), " makes ", table.rows(), " rows of ",
+          width, " features, counting each category; the limit is ", kMostCells, " values");
   Matrix<float> values(table.rows(), width);
   size_t first = 0;
   for (const auto& coding : features) {
@@ -325,8 +326,8 @@ Rows Schema::read(const Table& table, Use use) const {
   if (has(layout.time)) order_by_time(table, table.column(layout.time), rows);
   if (has(layout.sample_weight)) {
     data.weights = read_factors(table, table.column(layout.sample_weight), rows, true);
-    require(use == Use::evaluating || std::ranges::max(data.weights) > 0, table.file(), ", column \"", layout.sample_weight,
-            "\": every weight is 0");
+    require(use == Use::evaluating || std::ranges::max(data.weights) > 0, table.file(),
+            ", column \"", layout.sample_weight, "\": every weight is 0");
   }
   if (use == Use::evaluating) return rows;
   if (has(layout.residual_scale)) {

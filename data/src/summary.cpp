@@ -98,8 +98,7 @@ std::string summarise(const TuneSummary& summary) {
                  " decisions, each held out from both fitting and choosing:\n",
                  regret_line("pllf", summary.regret.mean));
   if (summary.kept_baseline) {
-    text += regret_line("squared error", summary.regret.mean,
-                        kKeptBaseline);
+    text += regret_line("squared error", summary.regret.mean, kKeptBaseline);
   } else if (summary.squared_error) {
     text += baseline_line("squared error", *summary.squared_error);
   }

@@ -19,12 +19,15 @@ class Table::Cells {
  public:
   using Reader = std::function<std::vector<double>()>;
 
-  Cells(std::shared_ptr<arrow::Array> array, std::string what) : array_(std::move(array)), what_(std::move(what)) {
-    if (array_->type_id() == arrow::Type::STRING) text_ = std::static_pointer_cast<arrow::StringArray>(array_);
+  Cells(std::shared_ptr<arrow::Array> array, std::string what)
+      : array_(std::move(array)), what_(std::move(what)) {
+    if (array_->type_id() == arrow::Type::STRING)
+      text_ = std::static_pointer_cast<arrow::StringArray>(array_);
     if (!arrow::is_numeric(array_->type_id())) return;
     numbers = [this] {
-      const auto doubles = std::static_pointer_cast<arrow::DoubleArray>(
-          unwrap(arrow::compute::Cast(*array_, arrow::float64(), arrow::compute::CastOptions::Unsafe()), what_));
+      const auto doubles = std::static_pointer_cast<arrow::DoubleArray>(unwrap(
+          arrow::compute::Cast(*array_, arrow::float64(), arrow::compute::CastOptions::Unsafe()),
+          what_));
       std::vector<double> values(doubles->raw_values(), doubles->raw_values() + doubles->length());
       for (int64_t i = 0; doubles->null_count() > 0 && i < doubles->length(); ++i) {
         if (doubles->IsNull(i)) values[i] = std::numeric_limits<double>::quiet_NaN();
@@ -37,7 +40,8 @@ class Table::Cells {
   Cells(GivenColumn::Numbers<T> given, std::string what)
       : numbers([given] {
           std::vector<double> values(given.size);
-          for (size_t i = 0; i < given.size; ++i) values[i] = given.data[static_cast<std::ptrdiff_t>(i) * given.stride];
+          for (size_t i = 0; i < given.size; ++i)
+            values[i] = given.data[static_cast<std::ptrdiff_t>(i) * given.stride];
           return values;
         }),
         what_(std::move(what)) {}
@@ -48,9 +52,11 @@ class Table::Cells {
       if (!source) {
         auto values = numbers();
         const auto size = static_cast<int64_t>(values.size());
-        source = std::make_shared<arrow::DoubleArray>(size, arrow::Buffer::FromVector(std::move(values)));
+        source = std::make_shared<arrow::DoubleArray>(size,
+                                                      arrow::Buffer::FromVector(std::move(values)));
       }
-      text_ = std::static_pointer_cast<arrow::StringArray>(unwrap(arrow::compute::Cast(*source, arrow::utf8()), what_));
+      text_ = std::static_pointer_cast<arrow::StringArray>(
+          unwrap(arrow::compute::Cast(*source, arrow::utf8()), what_));
     }
     const auto i = static_cast<int64_t>(row);
     return text_->IsNull(i) ? std::string_view() : trim(text_->GetView(i));
@@ -64,23 +70,26 @@ class Table::Cells {
   std::string what_;
 };
 
-std::shared_ptr<const Table::Cells> cells_of(std::shared_ptr<arrow::Array> array, std::string what) {
+std::shared_ptr<const Table::Cells> cells_of(std::shared_ptr<arrow::Array> array,
+                                             std::string what) {
   return std::make_shared<Table::Cells>(std::move(array), std::move(what));
 }
 
 void Table::Source::name_columns(std::vector<std::string> given) {
-  require(given.size() <= kMostColumns, file, " has ", given.size(), " columns; the limit is ", kMostColumns);
+  require(given.size() <= kMostColumns, file, " has ", given.size(), " columns; the limit is ",
+          kMostColumns);
   names = std::move(given);
   settled.resize(names.size());
   std::set<std::string_view> seen;
   for (auto& name : names) {
     name = trim(name);
     require(seen.insert(name).second, file, " has two columns named \"", name, "\"; rename one");
-    folded.push_back(fold(name));
+    by_folded_name.emplace(fold(name), seen.size() - 1);
   }
 }
 
-Table::Table(const std::filesystem::path& file, std::span<const std::string> expected, Spelling spelling)
+Table::Table(const std::filesystem::path& file, std::span<const std::string> expected,
+             Spelling spelling)
     : Table(TableReader(file, expected, std::move(spelling)).next().value()) {}
 
 Table::Table(std::string name, std::span<const GivenColumn> columns, Spelling spelling)
@@ -114,13 +123,13 @@ std::optional<std::string>& Table::decimal_marks() const { return source_->decim
 char Table::separator() const { return source_->separator; }
 
 std::optional<size_t> Table::find(std::string_view name) const {
-  if (const auto exact = std::ranges::find(names(), name); exact != names().end()) {
-    return exact - names().begin();
-  }
-  const auto key = fold(name);
-  require(std::ranges::count(source_->folded, key) <= 1, file(), " has several columns like \"", name,
+  const auto [first, last] = source_->by_folded_name.equal_range(fold(name));
+  if (first == last) return std::nullopt;
+  const auto exact =
+      std::find_if(first, last, [&](const auto& entry) { return names()[entry.second] == name; });
+  require(exact != last || std::next(first) == last, file(), " has several columns like \"", name,
           "\"; rename one");
-  return find_name(source_->folded, key);
+  return (exact != last ? exact : first)->second;
 }
 
 size_t Table::column(std::string_view name) const {
@@ -140,12 +149,14 @@ std::vector<size_t> Table::matching(std::string_view pattern) const {
   return columns;
 }
 
-std::string_view Table::text(size_t row, size_t column) const { return columns_[column]->text(row); }
+std::string_view Table::text(size_t row, size_t column) const {
+  return columns_[column]->text(row);
+}
 bool Table::holds_numbers(size_t column) const { return columns_[column]->numbers != nullptr; }
 std::vector<double> Table::numbers(size_t column) const { return columns_[column]->numbers(); }
 
 size_t Table::line(size_t row) const {
- size_t line = first_row_ + row;
+  size_t line = first_row_ + row;
   for (const size_t blank : source_->blank_rows) line += blank <= line ? 1 : 0;
   line += source_->first_line;
   for (const size_t skipped : source_->skipped_lines) line += skipped <= line ? 1 : 0;

@@ -40,7 +40,8 @@ class FileStream final : public arrow::io::InputStream {
   bool closed() const override { return false; }
   arrow::Result<int64_t> Tell() const override { return position_; }
   arrow::Result<int64_t> Read(int64_t size, void* out) override {
-    if (in_.read(static_cast<char*>(out), size).bad()) return arrow::Status::IOError("cannot be read");
+    if (in_.read(static_cast<char*>(out), size).bad())
+      return arrow::Status::IOError("cannot be read");
     position_ += in_.gcount();
     return in_.gcount();
   }
@@ -57,7 +58,9 @@ class FileStream final : public arrow::io::InputStream {
 };
 
 Stream buffered(Stream raw, const std::string& file) {
-  return unwrap(arrow::io::BufferedInputStream::Create(kHeadBytes, arrow::default_memory_pool(), std::move(raw)), file);
+  return unwrap(arrow::io::BufferedInputStream::Create(kHeadBytes, arrow::default_memory_pool(),
+                                                       std::move(raw)),
+                file);
 }
 
 bool is_blank(const arrow::RecordBatch& batch, std::span<const int> columns, int64_t row) {
@@ -72,13 +75,15 @@ bool is_blank(const arrow::RecordBatch& batch, std::span<const int> columns, int
 
 class TableReader::Batches {
  public:
-  Batches(const std::filesystem::path& path, std::span<const std::string> expected, Table::Source& source)
+  Batches(const std::filesystem::path& path, std::span<const std::string> expected,
+          Table::Source& source)
       : source_(source), file_(source.file) {
     Stream stream = buffered(std::make_shared<FileStream>(path), file_);
     const bool packed = unwrap(stream->Peek(2), file_) == "\x1f\x8b";
     if (packed) {
       codec_ = unwrap(arrow::util::Codec::Create(arrow::Compression::GZIP), file_);
-      stream = buffered(unwrap(arrow::io::CompressedInputStream::Make(codec_.get(), stream), file_), file_);
+      stream = buffered(unwrap(arrow::io::CompressedInputStream::Make(codec_.get(), stream), file_),
+                        file_);
     }
     const auto head = unwrap(stream->Peek(kHeadBytes), file_);
     if (!head.starts_with("PAR1\x15")) {
@@ -87,7 +92,8 @@ class TableReader::Batches {
       open_parquet(unwrap(arrow::io::ReadableFile::Open(path), file_));
     } else {
       const auto all = unwrap(arrow::io::BufferOutputStream::Create(), file_);
-      for (std::shared_ptr<arrow::Buffer> part; (part = unwrap(stream->Read(kHeadBytes), file_))->size() > 0;) {
+      for (std::shared_ptr<arrow::Buffer> part;
+           (part = unwrap(stream->Read(kHeadBytes), file_))->size() > 0;) {
         unwrap(all->Write(part), file_);
       }
       open_parquet(std::make_shared<arrow::io::BufferReader>(unwrap(all->Finish(), file_)));
@@ -109,7 +115,8 @@ class TableReader::Batches {
     std::vector<arrow::ArrayVector> pieces(named_.size());
     while (rows > 0 && (left_ || (left_ = read()))) {
       const auto count = static_cast<int64_t>(std::min<size_t>(rows, left_->num_rows()));
-      for (size_t k = 0; count > 0 && k < named_.size(); ++k) pieces[k].push_back(left_->column(named_[k])->Slice(0, count));
+      for (size_t k = 0; count > 0 && k < named_.size(); ++k)
+        pieces[k].push_back(left_->column(named_[k])->Slice(0, count));
       left_ = count < left_->num_rows() ? left_->Slice(count) : nullptr;
       rows -= count;
     }
@@ -123,33 +130,41 @@ class TableReader::Batches {
     reader_ = unwrap(parquet_->GetRecordBatchReader(), file_);
   }
 
-  void open_csv(const Stream& stream, std::string_view head, std::span<const std::string> expected) {
+  void open_csv(const Stream& stream, std::string_view head,
+                std::span<const std::string> expected) {
     require(!head.starts_with("PK\3\4"), file_, " is a workbook or a zip file; save it as CSV");
     const bool whole = std::cmp_less(head.size(), kHeadBytes);
     arrow::util::InitializeUTF8();
     require(head.find('\0') == std::string::npos &&
-                arrow::util::ValidateUTF8(whole ? head : head.substr(0, head.find_last_of("\r\n,;\t|") + 1)),
+                arrow::util::ValidateUTF8(
+                    whole ? head : head.substr(0, head.find_last_of("\r\n,;\t|") + 1)),
             file_, kNotText);
     require(!trim(head).empty(), file_, " is empty");
     const Header header = find_header(head, expected);
-    require(header.fields <= Table::kMostColumns, file_, " has ", whole ? "" : "at least ", header.fields, " columns; the limit is ", Table::kMostColumns);
-    require(header.offset + header.length < head.size(), file_, whole ? " has no rows" : " has a header of over 4 MB");
+    require(header.fields <= Table::kMostColumns, file_, " has ", whole ? "" : "at least ",
+            header.fields, " columns; the limit is ", Table::kMostColumns);
+    require(header.offset + header.length < head.size(), file_,
+            whole ? " has no rows" : " has a header of over 4 MB");
     source_.separator = header.separator;
     source_.first_line = header.line + 2;
 
-    CsvOptions options(header.separator, std::max<size_t>({1 << 20, 2 * header.length, 1024 * header.fields}));
+    CsvOptions options(header.separator,
+                       std::max<size_t>({1 << 20, 2 * header.length, 1024 * header.fields}));
     options.parse.invalid_row_handler = [this, header](const arrow::csv::InvalidRow& row) {
       const auto line = header.line + static_cast<size_t>(row.number);
-      if (row.text.find_first_not_of(std::string(kSeparators) + " \x1a") == std::string_view::npos) {
+      if (row.text.find_first_not_of(std::string(kSeparators) + " \x1a") ==
+          std::string_view::npos) {
         source_.skipped_lines.push_back(line);
         return arrow::csv::InvalidRowResult::Skip;
       }
-      ragged_ = concat(file_, ", row ", line, " has ", row.actual_columns, " cells, but the header in row ", header.line + 1, " has ",
+      ragged_ = concat(file_, ", row ", line, " has ", row.actual_columns,
+                       " cells, but the header in row ", header.line + 1, " has ",
                        row.expected_columns, "; correct or remove it: ", row.text.substr(0, 60));
       return arrow::csv::InvalidRowResult::Error;
     };
     unwrap(stream->Advance(static_cast<int64_t>(header.offset)), file_);
-    reader_ = parsed(arrow::csv::StreamingReader::Make(arrow::io::default_io_context(), stream, options.read, options.parse, options.convert));
+    reader_ = parsed(arrow::csv::StreamingReader::Make(
+        arrow::io::default_io_context(), stream, options.read, options.parse, options.convert));
   }
 
   template <class T>
@@ -172,7 +187,8 @@ class TableReader::Batches {
     if (source_.blank_rows.size() == blanks) return batch;
     arrow::BooleanBuilder mask;
     unwrap(mask.AppendValues(kept), file_);
-    return unwrap(arrow::compute::Filter(batch, unwrap(mask.Finish(), file_)), file_).record_batch();
+    return unwrap(arrow::compute::Filter(batch, unwrap(mask.Finish(), file_)), file_)
+        .record_batch();
   }
 
   Table::Source& source_;
@@ -185,7 +201,8 @@ class TableReader::Batches {
   size_t parsed_rows_ = 0;
 };
 
-TableReader::TableReader(const std::filesystem::path& file, std::span<const std::string> expected, Spelling spelling)
+TableReader::TableReader(const std::filesystem::path& file, std::span<const std::string> expected,
+                         Spelling spelling)
     : source_(std::make_shared<Table::Source>(Table::Source{file.string(), std::move(spelling)})),
       batches_(std::make_unique<Batches>(file, expected, *source_)) {}
 

@@ -2,6 +2,8 @@
 
 #include <arrow/type_fwd.h>
 
+#include <unordered_map>
+
 #include "pllf/table.hpp"
 
 namespace pllf {
@@ -14,10 +16,11 @@ struct Table::Source {
   std::string file;
   Spelling spelling;
   char separator = 0;
-  std::vector<std::string> names, folded;
+  std::vector<std::string> names;
+  std::unordered_multimap<std::string, size_t> by_folded_name;
   std::vector<Spelling> settled;
   std::optional<std::string> decimal_marks;
- size_t first_line = 0;
+  size_t first_line = 0;
   std::vector<size_t> blank_rows;     ///< Among the parsed ones.
   std::vector<size_t> skipped_lines;  ///< Blank too, but too short to parse as rows.
 };

@@ -41,7 +41,7 @@ std::unordered_map<std::string, HighsInt> positions(const std::vector<std::strin
 
 // A right-hand side or a fixed value that is set for each decision.
 struct Bound {
-  size_t variable;  // As a `Tableau` numbers them.
+  size_t variable;    // As a `Tableau` numbers them.
   bool lower, upper;  // Which sides it sets.
   Setting value;
 };
@@ -55,7 +55,7 @@ class LinearProgram::Program {
         lp_(read_program(options.file)),
         name_(options.file.filename().string()) {
     require(items > 0, "name at least one variable of ", name_, " as an item");
- sign = lp_.sense_ == ObjSense::kMaximize ? -1 : 1;
+    sign = lp_.sense_ == ObjSense::kMaximize ? -1 : 1;
     lp_.sense_ = ObjSense::kMinimize;
     lp_.offset_ = 0;
     auto unbound = positions(lp_.col_names_);
@@ -79,8 +79,8 @@ class LinearProgram::Program {
     if (!options.highs_only) tableau_ = Tableau::of(lp_, start_, settable);
   }
 
-  // Solves for one run of the items' costs after another, beside the known costs. Stops at the first
-  // that has no optimum.
+  // Solves for one run of the items' costs after another, beside the known costs. Stops at the
+  // first that has no optimum.
   HighsModelStatus solve(const Instance& instance, std::span<const double> costs,
                          std::span<double> decisions, bool with_known = true) {
     const auto limits = limits_of(instance);
@@ -88,17 +88,21 @@ class LinearProgram::Program {
     std::unique_ptr<Highs> highs;
     std::vector<double> values(columns_.size());
     auto status = HighsModelStatus::kOptimal;
-    for (size_t run = 0; status == HighsModelStatus::kOptimal && run * items < costs.size(); ++run) {
+    for (size_t run = 0; status == HighsModelStatus::kOptimal && run * items < costs.size();
+         ++run) {
       const auto all = column_costs(costs.subspan(run * items, items), with_known);
       pivoting = pivoting && tableau_->solve(all, values);
       if (!pivoting) {
         if (!highs) highs = restarted(limits);
         status = call(*highs, all, values);
       }
-      for (size_t k = 0; status == HighsModelStatus::kOptimal && !decisions.empty() && k < values.size(); ++k) {
+      for (size_t k = 0;
+           status == HighsModelStatus::kOptimal && !decisions.empty() && k < values.size(); ++k) {
         const double value = values[columns_[k]];
-        const bool whole = !lp_.integrality_.empty() && lp_.integrality_[columns_[k]] == HighsVarType::kInteger;
-        decisions[run * values.size() + k] = (whole ? std::round(value) : value) + 0.0;  // Never -0.
+        const bool whole =
+            !lp_.integrality_.empty() && lp_.integrality_[columns_[k]] == HighsVarType::kInteger;
+        decisions[run * values.size() + k] =
+            (whole ? std::round(value) : value) + 0.0;  // Never -0.
       }
     }
     if (highs) {
@@ -172,7 +176,8 @@ class LinearProgram::Program {
     for (const Bound& bound : bounds_) {
       const double value = bound.value(instance);
       require(std::isfinite(value), "a value set in ", name_, " is ", value);
-      limits.push_back({bound.variable, bound.lower ? value : -kHighsInf, bound.upper ? value : kHighsInf});
+      limits.push_back(
+          {bound.variable, bound.lower ? value : -kHighsInf, bound.upper ? value : kHighsInf});
     }
     return limits;
   }
@@ -193,7 +198,8 @@ class LinearProgram::Program {
     return highs;
   }
 
-  static HighsModelStatus call(Highs& highs, std::span<const double> costs, std::vector<double>& values) {
+  static HighsModelStatus call(Highs& highs, std::span<const double> costs,
+                               std::vector<double>& values) {
     const auto run = [&](Highs& solver) {
       solver.run();
       values = solver.getSolution().col_value;
@@ -240,7 +246,7 @@ class LinearProgram::Program {
       // HiGHS keeps the scaling of its first solve, so that one is the same in every copy.
       highs->setOptionValue("presolve", "off");
       highs->run();
-      }
+    }
     return highs;
   }
 
@@ -261,11 +267,11 @@ LinearProgram::~LinearProgram() = default;
 
 void LinearProgram::minimise(const Instance& instance, std::span<const double> costs,
                              std::span<double> decision) const {
-  
   program_->require_optimal(program_->solve(instance, costs, decision));
 }
 
-void LinearProgram::minimise_each(const Instance& instance, const Matrix<double>& costs, Matrix<double>& decisions) const {
+void LinearProgram::minimise_each(const Instance& instance, const Matrix<double>& costs,
+                                  Matrix<double>& decisions) const {
   program_->require_optimal(program_->solve(instance, costs, decisions));
 }
 

@@ -25,7 +25,9 @@ double along(std::span<const Rivals::Entry> entries, std::span<const double> err
 }
 
 struct Drawn {
-  std::span<const Rivals::Entry> of(const Rivals::Direction& d) const { return {&entries[d.first], d.count}; }
+  std::span<const Rivals::Entry> of(const Rivals::Direction& d) const {
+    return {&entries[d.first], d.count};
+  }
 
   std::vector<Rivals::Direction> directions;
   std::vector<Rivals::Entry> entries;
@@ -62,7 +64,7 @@ Rivals::Rivals(const Problem& problem, const Dataset& data, const Matrix<double>
   require(pilot.rows() == data.rows() && pilot.cols() == data.targets(),
           "the pilot's predictions must have the labels' shape");
   const size_t total = data.decisions();
- require(options.draws >= 2 && total >= 2, "rivals need at least two draws and two decisions");
+  require(options.draws >= 2 && total >= 2, "rivals need at least two draws and two decisions");
   data.validate();
   Matrix<double> errors = pilot;
   for (size_t i = 0; i < errors.size(); ++i) {
@@ -93,7 +95,9 @@ Rivals::Rivals(const Problem& problem, const Dataset& data, const Matrix<double>
   for (size_t first = 0; first < total; first += kRun) {
     const auto run = index_range(first, std::min(total, first + kRun));
     std::vector<Drawn> drawn(run.size());
-    each_decision(problem, run.size(), [&](size_t k, Scratch& scratch) { draw_rivals(run[k], scratch, drawn[k]); }, run);
+    each_decision(
+        problem, run.size(),
+        [&](size_t k, Scratch& scratch) { draw_rivals(run[k], scratch, drawn[k]); }, run);
     for (const Drawn& own : drawn) {
       directions_.insert(directions_.end(), own.directions.begin(), own.directions.end());
       entries_.insert(entries_.end(), own.entries.begin(), own.entries.end());
@@ -136,7 +140,8 @@ double MarginLoss::compute(const Request& request) const {
     items += data().row_count(run.back()) * data().targets();
     if (items < kItems && k + 1 < total) continue;
     const auto part = [&](auto all) { return all.empty() ? all : all.subspan(first, items); };
-    sum += compute_part({part(request.predictions), run, part(request.gradient), part(request.curvature), request.smoothing});
+    sum += compute_part({part(request.predictions), run, part(request.gradient),
+                         part(request.curvature), request.smoothing});
     first += std::exchange(items, 0);
     run.clear();
   }
@@ -156,14 +161,14 @@ double MarginLoss::compute_part(const Request& request) const {
   for (size_t k = 0, m = items; k < requested.decisions.size(); ++k) {
     const size_t i = requested.decisions[k];
     const double weight = data().weights.empty() ? 1 : decision_weight(i);
- const auto own = (*rivals_)[i];
+    const auto own = (*rivals_)[i];
     const auto labels = data().part(data().labels, i);
     for (size_t j = 0, e = requested.starts[k]; j < labels.size(); ++j, ++e) {
       errors[e] = cost_error(sign, labels[j], request.predictions[e]);
       weights[e] = std::isnan(labels[j]) ? 0 : item_weight_ * weight;
     }
     for (const auto& direction : own.directions) {
- errors[m] = along(own.of(direction), requested.part(std::span(errors), k));
+      errors[m] = along(own.of(direction), requested.part(std::span(errors), k));
       weights[m++] = weight * direction.weight;
     }
   }

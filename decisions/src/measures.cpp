@@ -12,7 +12,8 @@ namespace pllf {
 namespace {
 
 // The weighted sum of the squared errors that decisions see, and of the weights.
-std::pair<double, double> seen_errors(const Problem& problem, const Dataset& data, const Matrix<double>& predictions) {
+std::pair<double, double> seen_errors(const Problem& problem, const Dataset& data,
+                                      const Matrix<double>& predictions) {
   require(predictions.size() == data.labels.size(), "there are ", predictions.size(),
           " predictions for ", data.labels.size(), " labels");
   // Decisions that pose the same problem share their blind directions.
@@ -49,7 +50,8 @@ std::pair<double, double> seen_errors(const Problem& problem, const Dataset& dat
 
 }  // namespace
 
-double quotient_error(const Problem& problem, const Dataset& data, const Matrix<double>& predictions) {
+double quotient_error(const Problem& problem, const Dataset& data,
+                      const Matrix<double>& predictions) {
   const auto [squares, weights] = seen_errors(problem, data, predictions);
   return std::sqrt(squares / weights);
 }
@@ -84,7 +86,8 @@ Measures Tally::measures() const {
   return {.decisions = decisions_,
           .complete = complete_,
           .regret = regrets_ / decision_weights_,
-          .normalised_regret = sizes_ > 0 ? regrets_ / sizes_ : std::numeric_limits<double>::quiet_NaN(),
+          .normalised_regret =
+              sizes_ > 0 ? regrets_ / sizes_ : std::numeric_limits<double>::quiet_NaN(),
           .rmse = std::sqrt(squares_ / label_weights_),
           .bias = errors_ / label_weights_,
           .quotient_error = std::sqrt(seen_squares_ / seen_weights_)};

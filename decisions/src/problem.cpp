@@ -27,7 +27,8 @@ double PerItem::operator()(const Instance& instance, size_t item) const {
   return settings[settings.size() == 1 ? 0 : item](instance, item);
 }
 
-void Problem::minimise_each(const Instance& instance, const Matrix<double>& costs, Matrix<double>& decisions) const {
+void Problem::minimise_each(const Instance& instance, const Matrix<double>& costs,
+                            Matrix<double>& decisions) const {
   for (size_t k = 0; k < costs.rows(); ++k) minimise(instance, costs.row(k), decisions.row(k));
 }
 

@@ -77,11 +77,13 @@ std::vector<double> Hindsight::regrets(const Matrix<double>& predictions) const 
   return std::move(regrets_of_each({&predictions, 1})[0]);
 }
 
-std::vector<std::vector<double>> Hindsight::regrets_of_each(std::span<const Matrix<double>> predictions) const {
+std::vector<std::vector<double>> Hindsight::regrets_of_each(
+    std::span<const Matrix<double>> predictions) const {
   std::vector<std::vector<double>> results;
   for (const auto& one : predictions) {
     require(one.rows() == data().rows() && one.cols() == data().targets(), "the predictions are ",
-            one.rows(), " x ", one.cols(), ", but the labels are ", data().rows(), " x ", data().targets());
+            one.rows(), " x ", one.cols(), ", but the labels are ", data().rows(), " x ",
+            data().targets());
     results.emplace_back(data().decisions(), kNaN);
   }
   const double sign = problem().sign();
@@ -93,7 +95,8 @@ std::vector<std::vector<double>> Hindsight::regrets_of_each(std::span<const Matr
       scratch.each = {{results.size(), instance.items}, {results.size(), best(i).size()}};
     }
     for (size_t k = 0; k < results.size(); ++k) {
-      std::ranges::transform(data().part(predictions[k], i), costs.row(k).begin(), [&](double value) { return sign * value; });
+      std::ranges::transform(data().part(predictions[k], i), costs.row(k).begin(),
+                             [&](double value) { return sign * value; });
     }
     require_finite(costs);
     problem().minimise_each(instance, costs, decisions);

@@ -93,10 +93,10 @@ bool Tableau::State::restore_feasibility() {
     }
     if (place == kNone) return false;
     enter(place);
- move(place, -worst / rates(row, place));
+    move(place, -worst / rates(row, place));
     value[basic[row]] = (worst > 0 ? upper : lower)[basic[row]];
- pivot(row, place);
- note_room(place);
+    pivot(row, place);
+    note_room(place);
   }
   return false;
 }
@@ -124,18 +124,20 @@ bool Tableau::State::descend() {
       const double own_limit = (rate > 0 ? upper : lower)[basic[i]];
       const double room = std::max((own_limit - value[basic[i]]) / rate, 0.0);
       // Among equals, the largest pivot is the most accurate.
-      const bool steadier = row != kNone && room == step && std::abs(rate) > std::abs(rates(row, place));
+      const bool steadier =
+          row != kNone && room == step && std::abs(rate) > std::abs(rates(row, place));
       if (room >= step && !steadier) continue;
       row = i;
       step = room;
       stopped = basic[i];
       limit = own_limit;
     }
-    if (std::isinf(step) || (row != kNone && std::abs(rates(row, place)) < kLeastPivot)) return false;
+    if (std::isinf(step) || (row != kNone && std::abs(rates(row, place)) < kLeastPivot))
+      return false;
     move(place, direction * step);
     value[stopped] = limit;
     if (row != kNone) pivot(row, place);
- note_room(place);
+    note_room(place);
   }
   return false;
 }
@@ -176,7 +178,7 @@ std::optional<Tableau> Tableau::of(const HighsLp& lp, const HighsBasis& basis,
     const size_t row = std::ranges::max(index_range(0, rows), {}, size);
     if (size(row) < kLeastPivot) return {};
     state.enter(j);
- state.pivot(row, j);
+    state.pivot(row, j);
   }
 
   // A variable that is fixed for good needs no place.
@@ -185,7 +187,7 @@ std::optional<Tableau> Tableau::of(const HighsLp& lp, const HighsBasis& basis,
     const size_t v = state.free[j];
     const double limit = (status[v] == HighsBasisStatus::kUpper ? state.upper : state.lower)[v];
     state.enter(j);
- state.move(j, std::isinf(limit) ? std::clamp(0.0, state.lower[v], state.upper[v]) : limit);
+    state.move(j, std::isinf(limit) ? std::clamp(0.0, state.lower[v], state.upper[v]) : limit);
     if (state.lower[v] < state.upper[v] || std::ranges::count(settable, v) > 0) kept.push_back(j);
   }
   Matrix<double> rates(rows, kept.size());
@@ -207,7 +209,8 @@ bool Tableau::satisfies_rows(std::span<const double> values) const {
     sums[row].second += std::abs(value * values[column]);
   }
   for (size_t i = 0; i < sums.size(); ++i) {
-    if (!(std::abs(sums[i].first - values[columns_ + i]) <= kTolerance * sums[i].second)) return false;
+    if (!(std::abs(sums[i].first - values[columns_ + i]) <= kTolerance * sums[i].second))
+      return false;
   }
   return true;
 }
@@ -253,11 +256,11 @@ bool Tableau::begin(std::span<const Limits> limits) const {
     if (place == state.free.size()) continue;
     const double limit = std::isinf(lower) ? upper : lower;
     state.enter(place);
- state.move(place, limit - state.value[v]);
+    state.move(place, limit - state.value[v]);
     state.value[v] = limit;
   }
   for (size_t j = 0; j < state.free.size(); ++j) state.note_room(j);
- return state.restore_feasibility();
+  return state.restore_feasibility();
 }
 
 bool Tableau::solve(std::span<const double> costs, std::span<double> columns) const {
@@ -273,7 +276,8 @@ bool Tableau::solve(std::span<const double> costs, std::span<double> columns) co
   if (!state.descend() || !verify(state, costs)) return false;
   for (size_t j = 0; j < columns_; ++j) {
     const double value = state.value[j];
-    columns[j] = std::abs(value) < kZero ? 0 : std::min(std::max(value, state.lower[j]), state.upper[j]);
+    columns[j] =
+        std::abs(value) < kZero ? 0 : std::min(std::max(value, state.lower[j]), state.upper[j]);
   }
   return true;
 }

@@ -43,13 +43,13 @@ class Tableau {
     std::vector<double> value, lower, upper;  ///< Per variable.
     std::vector<double> reduced;              ///< Per free variable, its reduced cost.
 
-    std::vector<double> may_rise, may_fall;   ///< Per free variable, 1 or 0.
-    std::vector<size_t> touched, places;      ///< Scratch: where a column and a row are not 0.
+    std::vector<double> may_rise, may_fall;  ///< Per free variable, 1 or 0.
+    std::vector<size_t> touched, places;     ///< Scratch: where a column and a row are not 0.
 
     /// Finds the basic variables that a free one changes, for `move` and `pivot`.
     void enter(size_t place);
     void move(size_t place, double step);
- void note_room(size_t place);
+    void note_room(size_t place);
     void pivot(size_t row, size_t place);
     /// The size of a slope along a free variable if its limits let it go downhill, and else 0.
     double usable(size_t place, double slope) const {
@@ -60,7 +60,7 @@ class Tableau {
   };
 
   static State& current();
- bool satisfies_rows(std::span<const double> values) const;
+  bool satisfies_rows(std::span<const double> values) const;
   bool verify(const State& state, std::span<const double> costs) const;
 
   size_t columns_ = 0;

@@ -48,7 +48,13 @@ def start_up(setup: Setup) -> None:
 
 def python(setup: Setup) -> None:
     header("Work", "Baseline", "Baseline, s", "Python, s", "Ratio")
-    script: Command = ["env", f"PYTHONPATH={setup.bin.parent / 'python'}", setup.env / "bin/python", "-B", Path(__file__).with_name("in_python.py")]
+    script: Command = [
+        "env",
+        f"PYTHONPATH={setup.bin.parent / 'python'}",
+        setup.env / "bin/python",
+        "-B",
+        Path(__file__).with_name("in_python.py"),
+    ]
     for name in ("la-path", "pjm-battery", "la-routes-1"):
         case = setup.cases / name
         command = min(run(setup.tune(case), case) for _ in range(2)).seconds

@@ -59,7 +59,13 @@ class Setup:
 
     def test_regret(self, case: Path) -> float:
         """Of the last model that was tuned."""
-        command: Command = [self.bin / "pllf", "evaluate", self.scratch / "model", "test.csv", "--json"]
+        command: Command = [
+            self.bin / "pllf",
+            "evaluate",
+            self.scratch / "model",
+            "test.csv",
+            "--json",
+        ]
         return float(json.loads(run(command, case).output)["regret"])
 
     def baseline(self, script: str, *words: str | Path) -> str:
@@ -71,7 +77,14 @@ def options(case: Path) -> dict[str, object]:
 
 
 def row(*cells: object) -> None:
-    shown = (f"{c:.3g}" if isinstance(c, float) and c < 100 else f"{c:,.0f}" if isinstance(c, float | int) else str(c) for c in cells)
+    shown = (
+        f"{c:.3g}"
+        if isinstance(c, float) and c < 100
+        else f"{c:,.0f}"
+        if isinstance(c, float | int)
+        else str(c)
+        for c in cells
+    )
     print("|", " | ".join(shown), "|", flush=True)
 
 

@@ -113,7 +113,7 @@ void Descent::quasi_newton(Weights& weights, int iterations, const std::stop_tok
   for (int iteration = 0; iteration < iterations && !stop.stop_requested(); ++iteration) {
     const Weights direction = history.solve(gradient, hessian_);
     const double promised = dot(direction, gradient);
-        if (promised <= 1e-12 * std::abs(value)) return;
+    if (promised <= 1e-12 * std::abs(value)) return;
 
     double trial_value = value;
     bool lower = false;
@@ -122,7 +122,9 @@ void Descent::quasi_newton(Weights& weights, int iterations, const std::stop_tok
       trial = weights - length * direction;
       trial_value = evaluate(trial, trial_gradient);
       // A gain too small for floats to show is judged by the slope instead.
-      lower = promised < 1e-7 * std::abs(value) ? std::abs(dot(direction, trial_gradient)) < 0.9 * promised : trial_value <= value - 1e-4 * length * promised;
+      lower = promised < 1e-7 * std::abs(value)
+                  ? std::abs(dot(direction, trial_gradient)) < 0.9 * promised
+                  : trial_value <= value - 1e-4 * length * promised;
     }
     if (!lower) return;
 

@@ -69,7 +69,8 @@ Weights Design::least_squares(const Features& features, const Objective& objecti
       for (size_t i = 0, row = first; i < part.cols; ++i, ++row) {
         const double r = (labels(row, t) - baseline.predictions(row, t)) / baseline.unit[t];
         const bool counts = !std::isnan(r) && objective.weight(row) > 0;
-        weights(Eigen::Index(t), 0) += residuals.row(t)[i] = counts ? std::clamp(r, -clip, clip) : 0;
+        weights(Eigen::Index(t), 0) += residuals.row(t)[i] =
+            counts ? std::clamp(r, -clip, clip) : 0;
       }
     }
     dense::add_dots(residuals, part, block(moments));
@@ -88,7 +89,8 @@ Basis<T>::Basis(const Features& features) {
   for_each_part(features, design.standardizer, [&](dense::Block<double> part, size_t first) {
     const auto turned = storage.resize(directions, part.cols);
     dense::multiply(block(design.rotation), part, turned);
-    for (size_t k = 0; k < directions; ++k) std::copy_n(turned.row(k), part.cols, all.row(1 + k) + first);
+    for (size_t k = 0; k < directions; ++k)
+      std::copy_n(turned.row(k), part.cols, all.row(1 + k) + first);
   });
 }
 

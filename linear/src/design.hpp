@@ -7,7 +7,8 @@
 
 namespace pllf::linear {
 
-/// Weights on a design's constant and directions, [targets, 1 + directions], in units of the baseline.
+/// Weights on a design's constant and directions, [targets, 1 + directions], in units of the
+/// baseline.
 using Weights = Eigen::Array<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
 
 /// Features as uncorrelated directions of variance 1, after a constant. Collinear features merge

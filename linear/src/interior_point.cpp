@@ -92,8 +92,7 @@ class InteriorPoint {
  private:
   Eigen::ArrayXd combine(const Eigen::VectorXd& weights) const {
     Eigen::ArrayXd fitted(basis_.cols);
-    dense::multiply({weights.data(), 1, basis_.rows}, basis_,
-                    {fitted.data(), 1, basis_.cols});
+    dense::multiply({weights.data(), 1, basis_.rows}, basis_, {fitted.data(), 1, basis_.cols});
     return fitted;
   }
 
@@ -102,7 +101,8 @@ class InteriorPoint {
     const Eigen::ArrayXd stiffness = (jump_ * give_).rowwise().sum();
     const auto weighted = weighted_.resize(basis_.rows, basis_.cols);
     for (size_t j = 0; j < basis_.rows; ++j) {
-      Eigen::ArrayXd::Map(weighted.row(j), stiffness.size()) = Eigen::ArrayXd::Map(basis_.row(j), stiffness.size()) * stiffness;
+      Eigen::ArrayXd::Map(weighted.row(j), stiffness.size()) =
+          Eigen::ArrayXd::Map(basis_.row(j), stiffness.size()) * stiffness;
     }
     Eigen::MatrixXd system = ridge_.asDiagonal();
     dense::add_dots(weighted, basis_, block_of(system));
@@ -116,8 +116,7 @@ class InteriorPoint {
     const Hinges push = lower / at_.on - upper / off_;
     const Eigen::ArrayXd slopes = first_slope_ + (jump_ * (at_.on + give_ * push)).rowwise().sum();
     Eigen::VectorXd force = -ridge_.cwiseProduct(at_.weights);
-    dense::add_dots({slopes.data(), 1, basis_.cols}, basis_,
-                    {force.data(), 1, basis_.rows});
+    dense::add_dots({slopes.data(), 1, basis_.cols}, basis_, {force.data(), 1, basis_.rows});
     Point step{.weights = factors_.solve(force)};
     step.on = give_ * (push.colwise() - combine(step.weights));
     step.above = (upper + at_.above * step.on) / off_;

@@ -90,13 +90,15 @@ std::unique_ptr<Model> LinearLearner::fit(const Features& features, const Object
                                           const FitOptions& options) const {
   const Baseline baseline(features, objective, options);
   const auto& design = features.derived<linear::Design>();
-  linear::Weights weights = linear::Weights::Zero(Eigen::Index(baseline.unit.size()), design.roughness.size());
+  linear::Weights weights =
+      linear::Weights::Zero(Eigen::Index(baseline.unit.size()), design.roughness.size());
   const auto go_on = [&] {
     return (!options.checkpoint || options.checkpoint(design.model(weights, baseline))) &&
            !options.stop.stop_requested();
   };
   if (has_closed_form(objective)) {
-    const auto best = design.least_squares(features, objective, baseline, std::numeric_limits<double>::infinity());
+    const auto best = design.least_squares(features, objective, baseline,
+                                           std::numeric_limits<double>::infinity());
     for (const double penalty : options_.penalties) {
       weights = design.shrunk(best, penalty);
       if (!go_on()) break;
@@ -106,7 +108,8 @@ std::unique_ptr<Model> LinearLearner::fit(const Features& features, const Object
 
   if (options.start.empty()) {
     // Clipped, so that a wild label cannot throw the start of a robust loss.
-    weights = design.shrunk(design.least_squares(features, objective, baseline, 8), options_.penalties.front());
+    weights = design.shrunk(design.least_squares(features, objective, baseline, 8),
+                            options_.penalties.front());
   }
   linear::Descent descent(features, objective, baseline);
   if (objective.calls_solver()) {
@@ -123,7 +126,8 @@ std::unique_ptr<Model> LinearLearner::fit(const Features& features, const Object
       descent.prepare(penalty, weights);
       if (convex == nullptr) descent.quasi_newton(weights, options_.iterations, options.stop);
       for (size_t t = 0; convex != nullptr && t < baseline.unit.size(); ++t) {
-        linear::minimise_exactly(features, *convex, baseline, descent.ridge(), t, weights, options.stop);
+        linear::minimise_exactly(features, *convex, baseline, descent.ridge(), t, weights,
+                                 options.stop);
       }
       if (!go_on()) break;
     }

@@ -93,7 +93,8 @@ class FusedNetwork final : public Network {
     }
   }
 
-  std::filesystem::path save(const std::filesystem::path& stem, const Scaling& scaling) const override {
+  std::filesystem::path save(const std::filesystem::path& stem,
+                             const Scaling& scaling) const override {
     return Weights{layers_, scaling}.save(stem);
   }
 

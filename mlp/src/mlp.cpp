@@ -83,7 +83,8 @@ std::unique_ptr<Model> network_model(std::unique_ptr<Network> network, Scaling s
   return std::make_unique<NetworkModel>(std::move(network), std::move(scaling));
 }
 
-std::unique_ptr<Network> Engine::make(Layers start, const MlpOptions& options, std::uint64_t /*seed*/) const {
+std::unique_ptr<Network> Engine::make(Layers start, const MlpOptions& options,
+                                      std::uint64_t /*seed*/) const {
   return fused_network(std::move(start), options);
 }
 
@@ -91,9 +92,11 @@ std::unique_ptr<Model> Engine::load(const std::filesystem::path& file) const {
   return Weights::read(file).model();
 }
 
-MlpLearner::MlpLearner(MlpOptions options) : MlpLearner(std::make_shared<Engine>(), std::move(options)) {}
+MlpLearner::MlpLearner(MlpOptions options)
+    : MlpLearner(std::make_shared<Engine>(), std::move(options)) {}
 
-MlpLearner::MlpLearner(std::shared_ptr<const Engine> engine, MlpOptions options) : options_(std::move(options)), engine_(std::move(engine)) {
+MlpLearner::MlpLearner(std::shared_ptr<const Engine> engine, MlpOptions options)
+    : options_(std::move(options)), engine_(std::move(engine)) {
   require(options_.epochs > 0 && options_.rate > 0 && options_.weight_decay >= 0 &&
               options_.target_size >= 0 && std::ranges::count(options_.hidden, 0) == 0,
           "a network's epochs, rate and widths must be positive, and its weight decay and target "
@@ -110,8 +113,9 @@ std::unique_ptr<Model> MlpLearner::fit(const Features& features, const Objective
   const auto seed = random.bits();
   auto layers = random_layers(features.cols(), options_.hidden, targets, seed);
   if (!options.start.empty()) std::ranges::fill(layers.back(), 0);
-  auto model = std::make_unique<NetworkModel>(engine_->make(std::move(layers), options_, seed),
-                                              Scaling{standardizer, baseline.constant, baseline.unit});
+  auto model =
+      std::make_unique<NetworkModel>(engine_->make(std::move(layers), options_, seed),
+                                     Scaling{standardizer, baseline.constant, baseline.unit});
 
   OutputObjective loss(objective, baseline);
   const double factor = gradient_factor(loss, objective.data(), std::ranges::max(baseline.unit));

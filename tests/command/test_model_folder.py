@@ -122,14 +122,23 @@ def test_a_damaged_or_newer_model_is_refused(trained):
     assert "not a model folder" in refusal("predict", ".", "train.csv")
 
 
-@pytest.mark.parametrize("saved", sorted((Path(__file__).parent / "saved").iterdir()))
-def test_a_model_of_every_released_format_opens_and_refits(saved):
-    """Each holds all three learners, a link, a ridge start and every derived feature."""
-    expected = [float(line) for line in (saved / "predictions.csv").read_text().split()[1:]]
-    predicted = table("predict", saved / "model", saved / "rows.csv")
-    assert [float(row["time"]) for row in predicted] == pytest.approx(expected, rel=1e-5)
-    assert (
-        pllf("decide", saved / "model", saved / "rows.csv") == (saved / "decisions.csv").read_text()
-    )
-    summary = pllf("tune", saved / "rows.csv", "--recipe", saved / "model", "--out", "model")
-    assert "the average of 3" in summary
+SAVED = sorted((Path(__file__).parent / "saved").iterdir())
+
+
+@pytest.mark.parametrize("saved", SAVED, ids=[folder.name for folder in SAVED])
+def test_a_model_of_every_format_opens_and_refits(saved):
+    """Between them they hold all three learners, a link, a ridge start, every derived feature,
+    every kind of column, and a model of a difference."""
+
+    def numbers(text):
+        return [float(cell) for line in text.split()[1:] for cell in line.split(",")]
+
+    model, rows = saved / "model", saved / "rows.csv"
+    expected = numbers((saved / "predictions.csv").read_text())
+    assert numbers(pllf("predict", model, rows)) == pytest.approx(expected, rel=1e-5)
+    assert pllf("decide", model, rows) == (saved / "decisions.csv").read_text()
+    pllf("tune", rows, "--recipe", model, "--out", "model")
+    fits = [
+        json.loads((place / "recipe.json").read_text())["fit"] for place in (model, Path("model"))
+    ]
+    assert fits[0] == fits[1]

@@ -94,15 +94,16 @@ class AutogradNetwork : public Network {
     adam_.step();
   }
 
-  std::filesystem::path save(const std::filesystem::path& stem, const Scaling& scaling) const override {
- const auto file = std::filesystem::path(stem) += ".pt";
+  std::filesystem::path save(const std::filesystem::path& stem,
+                             const Scaling& scaling) const override {
+    const auto file = std::filesystem::path(stem) += ".pt";
     torch::serialize::OutputArchive archive;
     module_.ptr()->save(archive);
     for_each_part(scaling, [&](const char* name, const std::vector<double>& values) {
       archive.write(concat("pllf_", name), torch::tensor(values, torch::kDouble), true);
     });
     archive.save_to(file.string());
-return file;
+    return file;
   }
 
  protected:
@@ -171,7 +172,8 @@ class DeviceNetwork final : public AutogradNetwork {
                              const Scaling& scaling) const override {
     Weights weights{.scaling = scaling};
     const auto all = parameters();
-    for (size_t k = 0; k < all.size(); k += 2) weights.layers.push_back(to_layer(all[k], all[k + 1]));
+    for (size_t k = 0; k < all.size(); k += 2)
+      weights.layers.push_back(to_layer(all[k], all[k + 1]));
     return weights.save(stem);
   }
 };

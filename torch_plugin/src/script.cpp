@@ -13,7 +13,7 @@ namespace pllf::nn {
 namespace {
 
 void save_script(const Weights& weights, const std::filesystem::path& file) {
- const auto& [layers, scaling] = weights;
+  const auto& [layers, scaling] = weights;
   torch::jit::Module module("Mlp");
   module.register_attribute("training", c10::BoolType::get(), false);
   for_each_part(scaling, [&](const char* name, const std::vector<double>& values) {

@@ -12,7 +12,9 @@ namespace pllf {
 /// A stop token that follows two others, and also fires after some seconds unless they are 0.
 class Deadline {
  public:
-  Deadline(const std::stop_token& first, const std::stop_token& second, double seconds) : first_(first, [this] { source_.request_stop(); }), second_(second, [this] { source_.request_stop(); }) {
+  Deadline(const std::stop_token& first, const std::stop_token& second, double seconds)
+      : first_(first, [this] { source_.request_stop(); }),
+        second_(second, [this] { source_.request_stop(); }) {
     if (seconds == 0) return;
     const std::chrono::duration<double> wait(std::min(seconds, 1e9));
     timer_ = std::jthread([this, wait](const std::stop_token& finished) {

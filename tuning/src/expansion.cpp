@@ -21,7 +21,7 @@ bool skewed_right(const std::vector<double>& values) {
     count += std::isnan(x) ? 0 : 1;
   }
   const double mean = sum / count;
- double cubes = 0;
+  double cubes = 0;
   for (const double x : values) cubes += std::isnan(x) ? 0 : (x - mean) * (x - mean) * (x - mean);
   return cubes > 0;
 }
@@ -43,8 +43,8 @@ bool varies_in_group(const Dataset& data, const std::vector<double>& values) {
 Expansion::Column fit_column(const Dataset& data, const std::vector<double>& values) {
   std::set<float> levels;
   for (size_t i = 0; i < values.size(); ++i) {
- const double x = values[i];
- if (!std::isnan(x) && (i == 0 || x != values[i - 1])) levels.insert(static_cast<float>(x));
+    const double x = values[i];
+    if (!std::isnan(x) && (i == 0 || x != values[i - 1])) levels.insert(static_cast<float>(x));
     if (levels.size() > kMostLevels) break;
   }
   Expansion::Column column;
@@ -116,13 +116,15 @@ Features Expansion::apply(const Dataset& data, Basis basis) const {
 
   std::vector<size_t> derived;
   for (size_t j = 0; j < columns.size(); ++j) {
-    if (columns[j].log || !columns[j].levels.empty() || columns[j].varies_in_group) derived.push_back(j);
+    if (columns[j].log || !columns[j].levels.empty() || columns[j].varies_in_group)
+      derived.push_back(j);
   }
   Matrix<float> x(given.rows(), width);
   for (size_t i = 0; i < data.decisions(); ++i) {
     const size_t first = data.first_row(i);
     const size_t count = data.row_count(i);
-    for (size_t row = first; row < first + count; ++row) std::ranges::copy(given.row(row), x.row(row).begin());
+    for (size_t row = first; row < first + count; ++row)
+      std::ranges::copy(given.row(row), x.row(row).begin());
     size_t next = columns.size();
     for (const size_t j : derived) {
       const auto& [log, levels, varies] = columns[j];

@@ -9,24 +9,6 @@
 namespace pllf {
 namespace {
 
-void check_folds(const std::vector<Fold>& folds, size_t decisions) {
-  require(folds.size() >= 2, "the search needs at least two folds");
-  std::vector<size_t> judged_in(decisions, folds.size());
-  for (size_t k = 0; k < folds.size(); ++k) {
-    require(folds[k].training.size() >= 2 && !folds[k].validation.empty(), "fold ", k,
-            " needs two decisions to fit on and one to judge by");
-    for (const size_t i : folds[k].validation) {
-      require(i < decisions, "fold ", k, " names decision ", i, " of ", decisions);
-      require(judged_in[i] == folds.size(), "decision ", i, " is validated twice");
-      judged_in[i] = k;
-    }
-    for (const size_t i : folds[k].training) {
-      require(i >= decisions || judged_in[i] != k, "fold ", k,
-              " both fits on and judges by decision ", i);
-    }
-  }
-}
-
 bool teaches_every_target(const Dataset& data, std::span<const size_t> decisions) {
   const auto rows = data.rows_of(decisions);
   return std::ranges::all_of(index_range(0, data.targets()), [&](size_t t) {
@@ -59,15 +41,19 @@ std::vector<double> position_effects(const Dataset& data) {
   return sums;
 }
 
-// The decisions to search on. Past some size more of them change no choice, and cost time and memory.
-std::vector<size_t> sample_of(const Dataset& data, const std::vector<Fold>& folds, const TuneOptions& options) {
+// The decisions to search on. Past some size more of them change no choice, and cost time and
+// memory.
+std::vector<size_t> sample_of(const Dataset& data, const std::vector<Fold>& folds,
+                              const TuneOptions& options) {
   constexpr double kCellsPerRow = 50;
   constexpr double kEnoughPerFold = 1000;
   const auto width = static_cast<double>(data.features.cols() + data.targets());
-  double share = static_cast<double>(options.most_rows) * std::min(1.0, kCellsPerRow / width) / static_cast<double>(data.rows());
+  double share = static_cast<double>(options.most_rows) * std::min(1.0, kCellsPerRow / width) /
+                 static_cast<double>(data.rows());
   for (const Fold& fold : folds) {
     if (share >= 1) break;
-    const auto scored = std::ranges::count_if(fold.validation, [&](size_t i) { return data.complete(i) && data.decision_weight(i) > 0; });
+    const auto scored = std::ranges::count_if(
+        fold.validation, [&](size_t i) { return data.complete(i) && data.decision_weight(i) > 0; });
     share = std::max(share, kEnoughPerFold / std::max(1.0, static_cast<double>(scored)));
   }
   std::vector<size_t> kept;
@@ -98,7 +84,8 @@ Folds::Split::Split(const Hindsight& whole, const Fold& fold, std::uint64_t seed
       bench(training, whole.problem(), {.seed = seed, .hindsight = &fitted}),
       held_out(bench.expansion(), validation) {}
 
-std::vector<std::vector<double>> Folds::Split::regrets(std::span<const Matrix<double>> predictions) const {
+std::vector<std::vector<double>> Folds::Split::regrets(
+    std::span<const Matrix<double>> predictions) const {
   try {
     return judged.regrets_of_each(predictions);
   } catch (const DecisionError& error) {
@@ -119,7 +106,8 @@ double Folds::Split::squared_error(const Matrix<double>& predictions) const {
   return sum;
 }
 
-Folds::Folds(const Dataset& data, const Problem& problem, const TuneOptions& options) : stages_(options.stages) {
+Folds::Folds(const Dataset& data, const Problem& problem, const TuneOptions& options)
+    : stages_(options.stages) {
   auto folds = options.folds.empty() ? contiguous_folds(data) : options.folds;
   check_folds(folds, data.decisions());
   const auto kept = sample_of(data, folds, options);
@@ -172,7 +160,8 @@ JobResult Folds::run(const Job& job, const std::stop_token& stop) const {
   const auto record = [&](const Member& member, const Model& model) {
     stages.push_back(predict(member, model, split.held_out, std::nullopt));
   };
-  const Member member = split.bench.fit(job.candidate, job.every_stage && stages_ ? Workbench::Observer(record) : nullptr, stop);
+  const Member member = split.bench.fit(
+      job.candidate, job.every_stage && stages_ ? Workbench::Observer(record) : nullptr, stop);
   if (stop.stop_requested()) return {};
   if (stages.empty()) record(member, *member.model);
 
@@ -184,9 +173,11 @@ JobResult Folds::run(const Job& job, const std::stop_token& stop) const {
   for (size_t s = 0; s < stages.size(); ++s) {
     result.scores.push_back(split.weight > 0 ? split.weight * split.judged.mean(series[s]) : 0);
     result.scores.push_back(split.squared_error(stages[s]));
-    if (job.every_stage) result.predictions.insert(result.predictions.end(), stages[s].begin(), stages[s].end());
+    if (job.every_stage)
+      result.predictions.insert(result.predictions.end(), stages[s].begin(), stages[s].end());
   }
-  result.scores[0] = std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count();
+  result.scores[0] =
+      std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count();
   return result;
 }
 

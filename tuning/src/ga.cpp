@@ -6,7 +6,6 @@
 #include <mutex>
 #include <numeric>
 
-
 #include "pllf/random.hpp"
 
 namespace pllf {
@@ -66,7 +65,8 @@ size_t GaOptions::offspring() const {
 
 GaResult evolve(const std::vector<double>& breakpoints,
                 const std::function<double(const Loss&)>& regret, std::uint64_t seed,
-                const GaOptions& options, const ProgressCallback& progress, const Dispatcher& dispatcher) {
+                const GaOptions& options, const ProgressCallback& progress,
+                const Dispatcher& dispatcher) {
   require(options.population >= 2 && options.generations >= 1 && options.tournament >= 1 &&
               options.crossover_rate >= 0 && options.crossover_rate <= 1 &&
               options.mutation_scale >= 0 && options.mutation_decay >= 0,
@@ -95,8 +95,8 @@ GaResult evolve(const std::vector<double>& breakpoints,
       state.done += 1 / static_cast<double>(options.fits());
       state.best_regret = std::min(state.best_regret, untried[i].regret);
       if (progress) progress(state);
- };
- dispatch(dispatcher, {untried.size(), {}, compute, accept});
+    };
+    dispatch(dispatcher, {untried.size(), {}, compute, accept});
     population.resize(options.population - untried.size());
     population.insert(population.end(), untried.begin(), untried.end());
     std::ranges::stable_sort(population, {}, &Individual::regret);

@@ -46,7 +46,8 @@ PaperSearch search_paper(const Dataset& training, const Dataset& validation, con
       const Member member = bench.fit(under(loss));
       return hindsight.regret(predict(member, *member.model, held_out, bench.level()));
     };
-    const GaResult ga = evolve(breakpoints, regret, options.seed, options.ga, options.progress, options.dispatcher);
+    const GaResult ga =
+        evolve(breakpoints, regret, options.seed, options.ga, options.progress, options.dispatcher);
 
     Predictor tuned = bench.fit_all(std::vector<Candidate>{under(ga.best), {.learner = learner}});
     Predictor squared = tuned;
@@ -81,7 +82,8 @@ PaperResult tune_paper(const Dataset& data, const Problem& problem,
               .held_out = static_cast<size_t>(
                   std::ranges::count_if(tuned, [](double r) { return !std::isnan(r); })),
               .regret = series_mean(tuned, test.decision_weights()),
-              .squared_error = compare(tuned, squared, test.decision_weights()), .regrets = tuned};
+              .squared_error = compare(tuned, squared, test.decision_weights()),
+              .regrets = tuned};
   });
   return result.value();
 }

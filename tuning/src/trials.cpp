@@ -17,7 +17,8 @@ void Trials::record(Trial& trial, size_t fold, const JobResult& result) const {
   const Dataset& rows = folds_[fold].validation;
   const size_t head = 1 + rows.decisions();
   const size_t stages = (std::max(result.scores.size(), head) - head) / 2;
-  require(stages > 0 && (result.predictions.empty() || result.predictions.size() == stages * rows.labels.size()),
+  require(stages > 0 && (result.predictions.empty() ||
+                         result.predictions.size() == stages * rows.labels.size()),
           "a job's result is not of this search");
   trial.seconds += result.scores[0];
   std::copy_n(&result.scores[1], rows.decisions(), &trial.regrets[folds_[fold].start]);
@@ -26,7 +27,8 @@ void Trials::record(Trial& trial, size_t fold, const JobResult& result) const {
     own.sums = {result.scores[head + 2 * s], result.scores[head + 2 * s + 1]};
     if (result.predictions.empty()) continue;
     own.predictions = {rows.rows(), rows.targets()};
-    std::copy_n(&result.predictions[s * rows.labels.size()], rows.labels.size(), own.predictions.data());
+    std::copy_n(&result.predictions[s * rows.labels.size()], rows.labels.size(),
+                own.predictions.data());
   }
 }
 
@@ -53,7 +55,8 @@ std::vector<Trial> Trials::run(std::span<const Candidate> candidates, bool every
   std::vector<Trial> trials;
   std::vector<Job> jobs;
   for (const auto& candidate : candidates) {
-    trials.push_back({candidate, std::vector<std::vector<Trial::Result>>(folds_.size()), folds_.weights()});
+    trials.push_back(
+        {candidate, std::vector<std::vector<Trial::Result>>(folds_.size()), folds_.weights()});
     for (size_t k = 0; k < folds_.size(); ++k) jobs.push_back({candidate, k, every_stage});
   }
   std::vector<size_t> finished(trials.size());
@@ -69,7 +72,8 @@ std::vector<Trial> Trials::run(std::span<const Candidate> candidates, bool every
     if (options_.progress) options_.progress(progress_);
   };
   // A batch that nothing may stop is the last resort after the time has run out.
-  dispatch(stop.stop_possible() ? options_.dispatcher : nullptr, {jobs.size(), jobs, compute, accept});
+  dispatch(stop.stop_possible() ? options_.dispatcher : nullptr,
+           {jobs.size(), jobs, compute, accept, stop});
 
   std::vector<Trial> whole;
   for (size_t c = 0; c < trials.size(); ++c) {

@@ -64,6 +64,24 @@ std::vector<size_t> scorable(const Dataset& data) {
 
 }  // namespace
 
+void check_folds(const std::vector<Fold>& folds, size_t decisions) {
+  require(folds.size() >= 2, "the search needs at least two folds");
+  std::vector<size_t> judged_in(decisions, folds.size());
+  for (size_t k = 0; k < folds.size(); ++k) {
+    require(folds[k].training.size() >= 2 && !folds[k].validation.empty(), "fold ", k,
+            " needs two decisions to fit on and one to judge by");
+    for (const size_t i : folds[k].validation) {
+      require(i < decisions, "fold ", k, " names decision ", i, " of ", decisions);
+      require(judged_in[i] == folds.size(), "decision ", i, " is validated twice");
+      judged_in[i] = k;
+    }
+    for (const size_t i : folds[k].training) {
+      require(i < decisions, "fold ", k, " names decision ", i, " of ", decisions);
+      require(judged_in[i] != k, "fold ", k, " both fits on and judges by decision ", i);
+    }
+  }
+}
+
 std::vector<Fold> contiguous_folds(const Dataset& data, size_t count) {
   data.validate();
   const auto anchors = scorable(data);

@@ -1,7 +1,7 @@
 #include "workbench.hpp"
 
 #include <cmath>
-#include <numbers>
+
 #include <numeric>
 
 #include "linked_objective.hpp"
@@ -17,6 +17,8 @@ double average(const std::vector<double>& values) {
   return std::reduce(values.begin(), values.end()) / static_cast<double>(values.size());
 }
 
+}  // namespace
+
 Dataset with_miss_costs(Dataset data, const Problem& problem) {
   for (auto* side : {&data.under, &data.over}) {
     if (side->empty()) *side = {data.rows(), data.targets(), std::vector(data.labels.size(), 1.0)};
@@ -31,8 +33,6 @@ Dataset with_miss_costs(Dataset data, const Problem& problem) {
   }
   return data;
 }
-
-}  // namespace
 
 bool has_miss_costs(const Problem& problem, const Dataset& data) {
   return problem.miss_costs(Instance::of(data, 0, data.targets()), 0).has_value();
@@ -53,8 +53,8 @@ Workbench::Workbench(const Dataset& data, const Problem& problem, Options option
 const Workbench::Scale& Workbench::scale(bool log_link) const {
   return scales_.get(log_link, [&] {
     auto result = std::make_unique<Scale>(Scale{.plain = &data_});
- Dataset& plain = result->changed;
- if (options_.difference || log_link) result->plain = &(plain = data_);
+    Dataset& plain = result->changed;
+    if (options_.difference || log_link) result->plain = &(plain = data_);
     if (options_.difference) {
       plain.under = plain.over = {};
       plain.labels = {data_.rows(), 1};
@@ -85,21 +85,17 @@ const Workbench::FittedPilot& Workbench::fitted(const Pilot& pilot) const {
       return (plain.labels[i] - predictions[i]) /
              (plain.scales.empty() ? 1 : plain.scales[i / plain.targets()]);
     };
-    constexpr double kTiny = 1e-30;  // For labels that the pilot fits exactly.
+
     result->deviation =
-        kTiny +
-        std::sqrt(average(plain.means([&](size_t i) { return std::pow(residual(i), 2); })));
-    result->spreads = plain.means([&](size_t i) {
-      return kTiny + std::sqrt(std::numbers::pi / 2) * std::abs(residual(i));
-    });
+        kTiny + std::sqrt(average(plain.means([&](size_t i) { return std::pow(residual(i), 2); })));
+    result->spreads = robust_spreads(plain, residual);
 
     if (has_miss_costs_) {  // Safety stock.
       result->offset = PiecewiseLoss(on.costed, Loss::absolute()).constant(predictions);
     } else if (!on.link.identity()) {  // The mean of the logs is below the log of the mean.
       Matrix<double> values = predictions;
       on.link.invert(values);
-      const auto shortfall =
-          plain.means([&](size_t i) { return data_.labels[i] - values[i]; });
+      const auto shortfall = plain.means([&](size_t i) { return data_.labels[i] - values[i]; });
       result->offset = plain.means([&](size_t i) {
         const auto& log = on.link.logs[i % plain.targets()];
         return log ? log->stretch(values[i]) : 1;
@@ -165,9 +161,7 @@ std::vector<Loss> Workbench::standalone_losses(const Candidate& candidate) const
     return each;
   }
   for (size_t t = 0; t < each.size(); ++t) {
-    auto slopes = each[t].slopes();
-    for (double& slope : slopes) slope *= slope > 0 ? costed.under[t] : costed.over[t];
-    each[t] = Loss({each[t].breakpoints(), slopes});
+    each[t] = each[t].weighted(costed.under[t], costed.over[t]);
   }
   return each;
 }
@@ -238,10 +232,12 @@ Member Workbench::fit(const Candidate& candidate, const Observer& observe,
   return member;
 }
 
-Predictor Workbench::fit_all(std::span<const Candidate> candidates, const std::stop_token& stop) const {
+Predictor Workbench::fit_all(std::span<const Candidate> candidates,
+                             const std::stop_token& stop) const {
   require(!candidates.empty(), "the recipe has no members");
   Predictor predictor{expansion_, std::vector<Member>(candidates.size()), level_, options_.seed};
-  run_jobs(candidates.size(), [&](size_t k) { predictor.members[k] = fit(candidates[k], {}, stop); });
+  run_jobs(candidates.size(),
+           [&](size_t k) { predictor.members[k] = fit(candidates[k], {}, stop); });
   return predictor;
 }
 

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cmath>
 #include <functional>
+#include <numbers>
 
 #include "pllf/margin_loss.hpp"
 #include "pllf/regret.hpp"
@@ -42,8 +44,8 @@ class Workbench {
   struct Scale {
     Link link;
     const Dataset* plain;  // The data itself, or `changed`.
- Dataset changed, costed;
- };
+    Dataset changed, costed;
+  };
   struct FittedPilot {
     std::shared_ptr<const Model> model;
     Matrix<double> predictions;   // On the link's scale.
@@ -75,5 +77,15 @@ class Workbench {
 
 /// Whether the regret is a two-slope loss of each item's residual.
 bool has_miss_costs(const Problem& problem, const Dataset& data);
+/// With those two slopes multiplied into `under` and `over`.
+Dataset with_miss_costs(Dataset data, const Problem& problem);
+
+inline constexpr double kTiny = 1e-30;  ///< The spread of labels that are fitted exactly.
+
+/// Per target, the standard deviation that normal errors of these sizes would have.
+std::vector<double> robust_spreads(const Dataset& data, auto residual) {
+  return data.means(
+      [&](size_t i) { return kTiny + std::sqrt(std::numbers::pi / 2) * std::abs(residual(i)); });
+}
 
 }  // namespace pllf

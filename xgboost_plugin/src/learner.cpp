@@ -9,7 +9,6 @@
 #include "pllf/random.hpp"
 #include "pllf/training.hpp"
 
-
 namespace pllf::xgb {
 namespace {
 
@@ -23,9 +22,12 @@ void settle(BoosterHandle booster) {
 // XGBoost falls back on the processor with only a warning.
 void require_device(const std::string& device) {
   if (device == "cpu") return;
-  const auto probe = make_booster(nullptr, {{"num_feature", "1"}, {"verbosity", "0"}, {"device", device}});
-  const auto used = nlohmann::json::parse(configuration(probe.get()))["learner"]["generic_param"]["device"];
-  require(used != "cpu", "XGBoost cannot train on \"", device, "\": it was built without CUDA or finds no such GPU; use the device cpu");
+  const auto probe =
+      make_booster(nullptr, {{"num_feature", "1"}, {"verbosity", "0"}, {"device", device}});
+  const auto used =
+      nlohmann::json::parse(configuration(probe.get()))["learner"]["generic_param"]["device"];
+  require(used != "cpu", "XGBoost cannot train on \"", device,
+          "\": it was built without CUDA or finds no such GPU; use the device cpu");
 }
 
 // The DMatrix copies of one set of features. A copy serves one fit at a time and keeps its
@@ -149,7 +151,8 @@ BoostedLearner::BoostedLearner(BoostingOptions options) : options_(std::move(opt
   const auto probe = make_booster(nullptr, {{"num_feature", "1"}, {"nthread", "1"}});
   const auto known = configuration(probe.get());
   for (const auto& [name, value] : options_.parameters) {
-    for (const char* ours : {"objective", "base_score", "num_target", "booster", "seed", "device"}) {
+    for (const char* ours :
+         {"objective", "base_score", "num_target", "booster", "seed", "device"}) {
       require(name != ours, "the boosted learner sets XGBoost's \"", name, "\" itself");
     }
     require(name != "tree_method" || value != "approx",
@@ -185,7 +188,7 @@ std::unique_ptr<Model> BoostedLearner::fit(const Features& features,
   Parameters parameters = options_.parameters;
   parameters.insert({{"nthread", "1"},
                      {"tree_method", "hist"},
-{"device", options_.device},
+                     {"device", options_.device},
                      {"base_score", "0"},
                      {"num_target", to_text(targets)},
                      {"seed", to_text(random.bits() >> 33U)},
@@ -200,7 +203,7 @@ std::unique_ptr<Model> BoostedLearner::fit(const Features& features,
   std::vector<float> hessian(predictions.size());
   for (int round = 1; round <= options_.rounds; ++round) {
     differentiate(objective, predictions, random.bits(), {gradient, hessian}, baseline.unit);
- boost(model->booster(), matrix.get(), round - 1, targets, {gradient, hessian});
+    boost(model->booster(), matrix.get(), round - 1, targets, {gradient, hessian});
     const bool shown = options.checkpoint && is_checkpoint(round, options_.rounds);
     if ((shown && !options.checkpoint(*model)) || options.stop.stop_requested()) break;
     const auto margin = margins(model->booster(), matrix.get(), true);

@@ -1,13 +1,10 @@
 #include "pllf/xgb/objective.hpp"
 
-
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-
 #include "interface.hpp"
 #include "pllf/piecewise.hpp"
-
 
 namespace pllf::xgb {
 namespace {

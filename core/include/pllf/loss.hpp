@@ -49,6 +49,9 @@ class Loss {
   /// The same loss for labels that are `factor` times as large.
   Loss rescaled(double factor) const;
 
+  /// With the slopes right of 0 times `under`, and those left of it times `over`.
+  Loss weighted(double under, double over) const;
+
   bool operator==(const Loss&) const = default;
 
  private:

@@ -28,7 +28,8 @@ std::vector<double> target_sums(std::size_t size, std::size_t targets, auto term
 /// The means of term(i) where there is a label, with optional weights per row; or 0 with none.
 template <class T>
 std::vector<double> label_means(std::span<const T> labels, std::size_t targets,
-                                std::span<const T> weights, auto term, const AllReduce& reduce = {}) {
+                                std::span<const T> weights, auto term,
+                                const AllReduce& reduce = {}) {
   const auto means = [&](auto weight) {
     auto sums = target_sums(labels.size(), targets, [&](std::size_t i) {
       const auto value = weight(i) * term(i);
@@ -40,7 +41,8 @@ std::vector<double> label_means(std::span<const T> labels, std::size_t targets,
     });
     sums.insert(sums.end(), totals.begin(), totals.end());
     if (reduce) reduce(sums);
-    for (std::size_t t = 0; t < targets; ++t) sums[t] /= sums[targets + t] > 0 ? sums[targets + t] : 1;
+    for (std::size_t t = 0; t < targets; ++t)
+      sums[t] /= sums[targets + t] > 0 ? sums[targets + t] : 1;
     sums.resize(targets);
     return sums;
   };

@@ -56,7 +56,8 @@ class OutputObjective {
   std::vector<double> curvature(Outputs outputs, const MiniBatch& batch);
 
   /// The mean loss per row. Replaces the outputs with its gradient, times `factor`.
-  double descend(dense::Block<float> outputs, const MiniBatch& batch, std::uint64_t seed, double factor = 1);
+  double descend(dense::Block<float> outputs, const MiniBatch& batch, std::uint64_t seed,
+                 double factor = 1);
 
  private:
   void predict(Outputs outputs, const MiniBatch& batch);

@@ -14,7 +14,8 @@ struct FeatureCoding {
   static constexpr size_t kMostCategories = 2'000;
 
   /// None for a column that only numbers or names the rows, unless it is to be kept.
- static std::optional<FeatureCoding> fit(const Table& table, size_t column, ColumnKind kind, bool keep);
+  static std::optional<FeatureCoding> fit(const Table& table, size_t column, ColumnKind kind,
+                                          bool keep);
 
   /// What each feature is, such as `rain`, `period=am` or `date:month`.
   std::vector<std::string> feature_names() const;

@@ -33,12 +33,13 @@ class PosedProblem {
  public:
   /// Fills in `rows.data.known`. The arguments must outlive this. A `custom` problem takes the
   /// place of the spec's, and knows the columns that the options `known0`, `known1`, ... name.
-  PosedProblem(const ProblemSpec& spec, const Schema& schema, const Table& table, Rows& rows, std::shared_ptr<const Problem> custom = nullptr);
+  PosedProblem(const ProblemSpec& spec, const Schema& schema, const Table& table, Rows& rows,
+               std::shared_ptr<const Problem> custom = nullptr);
 
   const Problem& problem() const { return *problem_; }
   /// The problem alone, which needs the table no longer.
- std::shared_ptr<const Problem> shared() const { return problem_; }
- /// The decisions in the user's terms.
+  std::shared_ptr<const Problem> shared() const { return problem_; }
+  /// The decisions in the user's terms.
   OutputTable describe(const Decisions& decisions) const;
 
  private:

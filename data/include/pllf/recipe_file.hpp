@@ -18,12 +18,16 @@ struct RecipeFile {
 
   /// A learner's parameter may be an object with a value per feature name, such as
   /// `"monotone_constraints": {"price": -1}`. Features that it leaves out get 0.
-  Recipe recipe(std::span<const std::string> feature_names, const std::string& device = "cpu") const;
+  Recipe recipe(std::span<const std::string> feature_names,
+                const std::string& device = "cpu") const;
 
   Layout layout;
   ProblemSpec problem;
   nlohmann::json fit;  ///< As written, so that a refit's folder keeps the user's edits.
 };
+
+/// Roles that it leaves out are not used.
+Layout layout_from_json(const nlohmann::json& saved);
 
 /// Reads one loss, or a list with one for each target.
 std::vector<Loss> read_losses(const std::filesystem::path& file);

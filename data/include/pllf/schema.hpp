@@ -39,7 +39,7 @@ struct Rows {
 struct Schema {
   static constexpr size_t kMostFeatures = 5'000;
   static constexpr size_t kMostItems = 10'000;
- static constexpr size_t kMostCells = 2'000'000'000;  ///< Rows times features, read at once.
+  static constexpr size_t kMostCells = 2'000'000'000;  ///< Rows times features, read at once.
 
   enum class Use : unsigned char {
     predicting,  ///< Features alone, in the table's order.

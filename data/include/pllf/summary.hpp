@@ -9,7 +9,8 @@
 /// Results in plain words.
 namespace pllf {
 
-inline constexpr auto kKeptBaseline = "no real gain: nothing else was clearly better, so pllf kept this";
+inline constexpr auto kKeptBaseline =
+    "no real gain: nothing else was clearly better, so pllf kept this";
 
 /// To four significant digits, or to the unit if it is larger than that.
 std::string figure(double value);

@@ -71,17 +71,17 @@ class Table {
   /// Such as `train.csv, row 812`, counted as a spreadsheet shows it.
   std::string where(size_t row) const;
   std::string where(size_t row, size_t column) const;
- /// The row's number in that.
- size_t line(size_t row) const;
- /// A copy that keeps only this column's cells, if any.
- Table only(std::optional<size_t> column) const;
+  /// The row's number in that.
+  size_t line(size_t row) const;
+  /// A copy that keeps only this column's cells, if any.
+  Table only(std::optional<size_t> column) const;
 
   const Spelling& spelling() const;
   /// How the column has been read so far, which the file's later rows must keep to.
   Spelling& settled(size_t column) const;
   /// The decimal marks that the file's columns need, once a reader has had to find them.
- std::optional<std::string>& decimal_marks() const;
- /// 0 for a file that has none.
+  std::optional<std::string>& decimal_marks() const;
+  /// 0 for a file that has none.
   char separator() const;
 
   struct Source;

@@ -14,15 +14,19 @@ namespace pllf {
 /// A table, coded and with its problem posed. It keeps little of the table itself.
 struct History {
   /// A `custom` problem takes the place of the one that is `given`.
-  History(const Table& table, const Layout& layout, ProblemSpec given, std::shared_ptr<const Problem> custom = nullptr);
+  History(const Table& table, const Layout& layout, ProblemSpec given,
+          std::shared_ptr<const Problem> custom = nullptr);
 
   /// A decision's row in the table, and its group's name if it has one.
- std::string name_of(size_t decision) const;
+  std::string name_of(size_t decision) const;
 
- Schema schema; ProblemSpec spec; Rows rows; std::shared_ptr<const Problem> problem;
+  Schema schema;
+  ProblemSpec spec;
+  Rows rows;
+  std::shared_ptr<const Problem> problem;
 
  private:
- Table names_;
+  Table names_;
 };
 
 /// The options of `pllf tune` that steer the search.

@@ -19,9 +19,9 @@ class LinearProgram final : public Problem {
     std::vector<std::string> items;  ///< The variables whose coefficients are predicted.
     /// By name, a row's right-hand side or the value that a variable is fixed at.
     std::map<std::string, Setting> set = {};
-/// Otherwise a small program without whole-number variables is solved again by pivots from
-/// a basis that HiGHS found, and by HiGHS only where that answer fails its check.
-bool highs_only = false;
+    /// Otherwise a small program without whole-number variables is solved again by pivots from
+    /// a basis that HiGHS found, and by HiGHS only where that answer fails its check.
+    bool highs_only = false;
   };
   /// Throws `Error` for a file that is no such program, or lacks a name.
   explicit LinearProgram(const Options& options);
@@ -29,8 +29,9 @@ bool highs_only = false;
 
   void minimise(const Instance& instance, std::span<const double> costs,
                 std::span<double> decision) const override;
-  void minimise_each(const Instance& instance, const Matrix<double>& costs, Matrix<double>& decisions) const override;
- double cost(const Instance& instance, std::span<const double> costs,
+  void minimise_each(const Instance& instance, const Matrix<double>& costs,
+                     Matrix<double>& decisions) const override;
+  double cost(const Instance& instance, std::span<const double> costs,
               std::span<const double> decision) const override;
   /// Refuses a program that is infeasible, or that some prediction would make unbounded.
   void check(const Instance& instance) const override;

@@ -40,7 +40,8 @@ class Rivals {
 
   OfDecision operator[](size_t decision) const {
     const auto [direction, entry] = starts_[decision];
-    return {{directions_.data() + direction, starts_[decision + 1].first - direction}, entries_.data() + entry};
+    return {{directions_.data() + direction, starts_[decision + 1].first - direction},
+            entries_.data() + entry};
   }
   size_t size() const { return starts_.size() - 1; }
   double sign() const { return sign_; }
@@ -51,8 +52,8 @@ class Rivals {
 
  private:
   std::vector<Direction> directions_;
- std::vector<Entry> entries_;
- std::vector<std::pair<size_t, size_t>> starts_{{0, 0}};  // Per decision, in those two.
+  std::vector<Entry> entries_;
+  std::vector<std::pair<size_t, size_t>> starts_{{0, 0}};  // Per decision, in those two.
   double sign_;
   double spread_ = 1, relative_spread_ = 1;
 };
@@ -72,7 +73,7 @@ class MarginLoss final : public Objective {
 
   double compute_part(const Request& request) const;
 
- const Rivals* rivals_;
+  const Rivals* rivals_;
   Loss loss_;
   double item_weight_;
 };

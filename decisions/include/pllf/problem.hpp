@@ -68,8 +68,10 @@ class Problem {
                         std::span<double> decision) const = 0;
   /// The same for each row of `costs`. Neighbouring rows are alike, so a solver may go on from one
   /// to the next, and a tie may then fall otherwise than in `minimise`.
-  virtual void minimise_each(const Instance& instance, const Matrix<double>& costs, Matrix<double>& decisions) const;
-  virtual double cost(const Instance& instance, std::span<const double> costs, std::span<const double> decision) const;
+  virtual void minimise_each(const Instance& instance, const Matrix<double>& costs,
+                             Matrix<double>& decisions) const;
+  virtual double cost(const Instance& instance, std::span<const double> costs,
+                      std::span<const double> decision) const;
 
   /// Throws `Error` with the cause if this instance cannot be solved.
   virtual void check(const Instance& /*instance*/) const {}

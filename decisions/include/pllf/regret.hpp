@@ -45,8 +45,9 @@ class Hindsight {
   /// missing.
   std::vector<double> regrets(const Matrix<double>& predictions) const;
   /// The same for several predictions, such as a model's stages, of which neighbours are alike.
-  std::vector<std::vector<double>> regrets_of_each(std::span<const Matrix<double>> predictions) const;
- /// Their weighted mean, over the complete decisions.
+  std::vector<std::vector<double>> regrets_of_each(
+      std::span<const Matrix<double>> predictions) const;
+  /// Their weighted mean, over the complete decisions.
   double regret(const Matrix<double>& predictions) const { return mean(regrets(predictions)); }
   /// The mean of one number per decision, with the sample weights and without the NaNs.
   double mean(std::span<const double> per_decision) const;

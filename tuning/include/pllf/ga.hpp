@@ -34,6 +34,7 @@ struct GaResult {
 /// several threads at once; the result does not depend on how many.
 GaResult evolve(const std::vector<double>& breakpoints,
                 const std::function<double(const Loss&)>& regret, std::uint64_t seed,
-                const GaOptions& options = {}, const ProgressCallback& progress = {}, const Dispatcher& dispatcher = {});
+                const GaOptions& options = {}, const ProgressCallback& progress = {},
+                const Dispatcher& dispatcher = {});
 
 }  // namespace pllf

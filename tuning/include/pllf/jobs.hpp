@@ -19,8 +19,9 @@ struct Job {
 };
 
 struct JobResult {
-  std::vector<double> scores;       ///< Empty if the job was stopped.
-  std::vector<double> predictions;  ///< May be dropped; the search then fits again if it needs them.
+  std::vector<double> scores;  ///< Empty if the job was stopped.
+  std::vector<double>
+      predictions;  ///< May be dropped; the search then fits again if it needs them.
 };
 
 struct JobBatch {
@@ -33,6 +34,7 @@ struct JobBatch {
   /// Safe to call from several threads, as `accept` is.
   std::function<JobResult(size_t)> compute;
   std::function<void(size_t, const JobResult&)> accept;
+  std::stop_token stop = {};  ///< Once it fires, no more results are wanted.
 };
 
 /// Sees to it that each job's result is accepted once.

@@ -16,7 +16,7 @@ struct SoftLog {
   static std::optional<SoftLog> fit(std::vector<double> values);
 
   double operator()(double x) const;
-  
+
   /// The derivative of the inverse, given its value.
   double stretch(double x) const { return std::min(std::max(x, floor), ceiling); }
 

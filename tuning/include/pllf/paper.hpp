@@ -16,7 +16,7 @@ struct PaperOptions {
   /// least-squares fit's residuals.
   std::optional<double> breakpoint_scale = {};
   ProgressCallback progress = {};
- Dispatcher dispatcher = {};
+  Dispatcher dispatcher = {};
 };
 
 /// Two models of the same rows: under the best loss that the GA found, and under squared error.
@@ -34,8 +34,8 @@ struct PaperResult {
   /// On the last fifth of the decisions, which neither model was fitted or chosen on.
   size_t held_out = 0;
   Estimate regret;
- Comparison squared_error;
- std::vector<double> regrets;  ///< Of each of those decisions, or NaN.
+  Comparison squared_error;
+  std::vector<double> regrets;  ///< Of each of those decisions, or NaN.
 };
 
 /// Fits on the first 56% of the decisions, chooses on the next 24% and reports on the last 20%.

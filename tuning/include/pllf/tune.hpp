@@ -24,7 +24,7 @@ struct TuneOptions {
   std::vector<Fold> folds = {};
   /// Seconds, or 0 for none. One quick candidate is always finished, so that there is a result.
   double time_limit = 0;
-  std::stop_token stop = {};  ///< Ends the search as the time limit does.
+  std::stop_token stop = {};     ///< Ends the search as the time limit does.
   std::stop_token abandon = {};  ///< Ends it at once, with an `Error` and no result.
   ProgressCallback progress = {};
   Dispatcher dispatcher = {};  ///< Empty to run every fit on this machine.
@@ -53,8 +53,8 @@ struct TuneSummary {
   /// The complete decisions in the validation folds. It is 0 if they were too few to choose by
   /// regret: squared error then chose, and there are no regrets.
   size_t judged = 0;
- size_t searched = 0;  ///< All the decisions, or a sample of them.
- Estimate regret;
+  size_t searched = 0;  ///< All the decisions, or a sample of them.
+  Estimate regret;
   /// Whether there was too little evidence to leave the squared-error model.
   bool kept_baseline = false;
   /// The gain is the search's best, even if that was not kept. Absent if the time ran out first.

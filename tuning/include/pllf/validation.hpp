@@ -13,6 +13,9 @@ struct Fold {
   std::vector<size_t> training, validation;
 };
 
+/// Throws `Error` for a decision that is validated twice, or by a model that it trains.
+void check_folds(const std::vector<Fold>& folds, size_t decisions);
+
 /// Runs of adjacent decisions, each judged by a model of all the others. Here and below, the runs
 /// hold equal numbers of the decisions that can be scored, so unlabelled stretches do no harm.
 std::vector<Fold> contiguous_folds(const Dataset& data, size_t count = 4);
@@ -39,7 +42,7 @@ Estimate series_mean(std::span<const double> values, std::span<const double> wei
 /// A baseline's mean regret, and how much lower ours is.
 struct Comparison {
   Estimate regret;
- Estimate gain;
+  Estimate gain;
 };
 
 /// Pairs two series of regrets, decision by decision.

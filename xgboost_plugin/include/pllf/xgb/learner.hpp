@@ -9,7 +9,7 @@ struct BoostingOptions {
   /// XGBoost's own, such as `eta` and `max_depth`. `lambda` and `min_child_weight` count rows of
   /// average curvature; `alpha` and `gamma` are in units of the labels' mean absolute deviation.
   Parameters parameters = {};
- std::string device = "cpu";  ///< Or cuda. It is no part of a recipe.
+  std::string device = "cpu";  ///< Or cuda. It is no part of a recipe.
 };
 
 /// Boosted trees, on one thread per fit. Its stages are rounds, and its models save as stock

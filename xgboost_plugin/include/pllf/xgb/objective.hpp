@@ -31,7 +31,8 @@ class Objective {
   double evaluate(BoosterHandle booster, DMatrixHandle matrix) const;
 
  private:
-  void with_objective(DMatrixHandle matrix, const std::function<void(const pllf::Objective&)>& use) const;
+  void with_objective(DMatrixHandle matrix,
+                      const std::function<void(const pllf::Objective&)>& use) const;
 
   std::vector<Loss> losses_;
   const pllf::Objective* bound_ = nullptr;

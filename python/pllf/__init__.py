@@ -1,0 +1,54 @@
+"""Train predictors for the decision that they feed, not for squared error.
+
+The objectives are in `pllf.xgboost`, `pllf.lightgbm` and `pllf.torch`, which import their
+frameworks.
+"""
+
+import importlib
+from typing import TYPE_CHECKING
+
+import pyarrow  # noqa: F401  (It loads the Arrow library that the extension links.)
+
+from ._core import Error, Loss, __version__
+from ._problems import (
+    Choice,
+    CustomProblem,
+    Knapsack,
+    LinearProgram,
+    Newsvendor,
+    Portfolio,
+    Problem,
+    ShortestPath,
+    TopK,
+)
+
+if TYPE_CHECKING:
+    from ._estimator import DecisionRegressor
+    from ._tune_loss import tune_loss
+
+__all__ = [
+    "Choice",
+    "CustomProblem",
+    "DecisionRegressor",
+    "Error",
+    "Knapsack",
+    "LinearProgram",
+    "Loss",
+    "Newsvendor",
+    "Portfolio",
+    "Problem",
+    "ShortestPath",
+    "TopK",
+    "__version__",
+    "tune_loss",
+]
+
+
+def __getattr__(name: str) -> object:
+    """Imports scikit-learn and the frameworks only for those who use them."""
+    if name in ("xgboost", "lightgbm", "torch"):
+        return importlib.import_module(f".{name}", __name__)
+    homes = {"DecisionRegressor": "._estimator", "tune_loss": "._tune_loss"}
+    if name not in homes:
+        raise AttributeError(f"module 'pllf' has no attribute {name!r}")
+    return getattr(importlib.import_module(homes[name], __name__), name)

@@ -1,0 +1,90 @@
+"""Arrays and data frames, as the extension takes them."""
+
+import functools
+import importlib.util
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import ArrayLike, NDArray
+
+from . import _core
+from ._core import Loss
+
+Doubles = NDArray[np.float64]
+Columns = list[tuple[str, Any]]
+Losses = Loss | Sequence[Loss]
+
+
+def is_frame(table: object) -> bool:
+    return hasattr(table, "columns") and not isinstance(table, np.ndarray)
+
+
+def column_names(table: Any) -> list[str]:
+    return [str(name) for name in getattr(table, "column_names", table.columns)]
+
+
+def frame_columns(table: Any) -> Columns:
+    """Views of a pandas, Polars or Arrow table's columns. Only one in pieces is copied."""
+    if hasattr(table, "iloc"):
+        arrays = [_pandas_column(name, series) for name, series in table.items()]
+    else:
+        arrays = pa.table(table).columns
+    whole = [_in_one_piece(a) if isinstance(a, pa.ChunkedArray) else a for a in arrays]
+    return list(zip(column_names(table), whole, strict=True))
+
+
+def _in_one_piece(pieces: Any) -> Any:
+    return pieces.chunk(0) if pieces.num_chunks == 1 else pieces.combine_chunks()
+
+
+def _pandas_column(name: object, series: Any) -> Any:
+    if series.dtype in (np.float32, np.float64):
+        return series.to_numpy()
+    try:
+        return pa.array(series, from_pandas=True)
+    except pa.ArrowException as error:
+        raise TypeError(f'the column "{name}" must hold one kind of value: {error}') from None
+
+
+def array_columns(values: NDArray[Any], names: Sequence[str]) -> Columns:
+    return list(zip(names, values.T, strict=True))
+
+
+def make_frame(columns: Columns, name: str = "the data") -> _core.Frame:
+    return _core.Frame(name, [name for name, _ in columns], [values for _, values in columns])
+
+
+def numbers(values: ArrayLike, what: str, dtype: type[Any] = np.float64) -> NDArray[Any]:
+    """Contiguous, and copied only if it was not that or was of another type."""
+    array = np.asarray(values)
+    if array.dtype.kind not in "biufO":
+        raise TypeError(f"{what} must be real numbers, not {array.dtype}")
+    return np.ascontiguousarray(array, dtype)
+
+
+def rectangle(values: ArrayLike, what: str, dtype: type[Any] = np.float64) -> NDArray[Any]:
+    """As [rows, targets]. One dimension is one target."""
+    array = numbers(values, what, dtype)
+    if array.ndim > 2:
+        raise ValueError(f"{what} must have one or two dimensions, not the shape {array.shape}")
+    return array[:, None] if array.ndim == 1 else array
+
+
+def loss_list(losses: Losses) -> list[Loss]:
+    listed = list(losses) if isinstance(losses, Sequence) else [losses]
+    if not listed or not all(isinstance(loss, Loss) for loss in listed):
+        raise TypeError(f"expected a pllf.Loss, or a list with one per target, not {losses!r}")
+    return listed
+
+
+@functools.cache
+def load_xgboost() -> bool:
+    """Hands the installed XGBoost's library to the extension, if there is one."""
+    if importlib.util.find_spec("xgboost") is None:
+        return False
+    from xgboost.libpath import find_lib_path
+
+    _core.load_xgboost(find_lib_path()[0])
+    return True

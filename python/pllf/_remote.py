@@ -1,0 +1,85 @@
+"""A search's fits, on a `concurrent.futures` executor."""
+
+import threading
+import uuid
+from collections.abc import Callable
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
+from dataclasses import dataclass
+from typing import Any
+
+from . import _arrays, _core
+from ._arrays import Doubles
+from ._problems import Problem
+
+Result = tuple[Doubles, Doubles]
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """All that a search is made of, in a form that pickles."""
+
+    columns: _arrays.Columns
+    problem: Problem
+    items: list[str]
+    settings: str
+    folds: list[tuple[list[int], list[int]]]
+    losses: list[_core.Loss]
+
+    def search(self, description: _core.Description) -> _core.Search:
+        frame = _arrays.make_frame(self.columns)
+        return _core.Search(frame, description, self.settings, self.folds, self.losses)
+
+
+# A worker process keeps its latest searches, so that their folds are prepared once.
+_KEPT = 2
+_searches: dict[str, _core.Search] = {}
+_preparing = threading.Lock()
+
+
+def run_job(token: str, job: str, inputs: Inputs | None) -> Result | None:
+    """None if this worker has yet to be sent the inputs."""
+    with _preparing:
+        if token not in _searches:
+            if inputs is None:
+                return None
+            _arrays.load_xgboost()
+            with inputs.problem._described(inputs.items) as description:
+                _searches[token] = inputs.search(description)
+            for old in list(_searches)[:-_KEPT]:
+                del _searches[old]
+        search = _searches[token]
+    return search.run_job(job)
+
+
+class Dispatcher:
+    def __init__(self, executor: Executor, inputs: Inputs) -> None:
+        self._executor, self._inputs, self._token = executor, inputs, uuid.uuid4().hex
+
+    def __call__(
+        self,
+        jobs: list[str],
+        accept: Callable[[int, Doubles, Doubles], None],
+        stopped: Callable[[], bool],
+    ) -> None:
+        pending: dict[Future[Any], int] = {}
+
+        def submit(position: int, inputs: Inputs | None) -> None:
+            pending[self._executor.submit(run_job, self._token, jobs[position], inputs)] = position
+
+        try:
+            for position in range(0 if stopped() else len(jobs)):
+                submit(position, None)
+            while pending and not stopped():
+                for future in wait(pending, timeout=0.1, return_when=FIRST_COMPLETED).done:
+                    position = pending.pop(future)
+                    if (result := future.result()) is None:
+                        submit(position, self._inputs)
+                    else:
+                        accept(position, *result)
+        finally:
+            for future in pending:
+                future.cancel()
+
+    def close(self) -> None:
+        """Frees what an executor of threads has left in this process."""
+        _searches.pop(self._token, None)

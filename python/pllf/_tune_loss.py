@@ -1,0 +1,46 @@
+"""Tuning a loss for the user's own training function."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from sklearn.model_selection import check_cv
+from sklearn.utils import _safe_indexing, check_consistent_length
+
+from . import _arrays
+from ._core import Loss
+from ._problems import Problem
+
+
+def tune_loss(
+    train: Callable[[Any, Any, Any], Any],
+    X: Any,
+    y: Any,
+    problem: Problem,
+    *,
+    cv: Any = None,
+    groups: Any = None,
+) -> Loss | list[Loss]:
+    """The loss under which `train` gives the least regret out of fold.
+
+    `train(loss, X, y)` returns a model with `predict`, or a function from features to predictions.
+    It is called ten times a fold. The loss is a `Loss` if `y` has one dimension, and otherwise a
+    list with one per column. Each row is a decision, and the problem may name columns of `X`.
+    """
+    check_consistent_length(X, y)
+    labels = _arrays.rectangle(y, "y")
+
+    def shaped(losses: list[Loss]) -> Loss | list[Loss]:
+        return losses[0] if np.ndim(y) == 1 else losses
+
+    def trained(losses: list[Loss], fitted: list[int], judged: list[int]) -> _arrays.Doubles:
+        model = train(shaped(losses), _safe_indexing(X, fitted), _safe_indexing(y, fitted))
+        predicted = getattr(model, "predict", model)(_safe_indexing(X, judged))
+        return _arrays.rectangle(predicted, "the predictions")
+
+    splits = [] if cv is None else check_cv(cv).split(X, y, groups)
+    folds = [(np.asarray(a).tolist(), np.asarray(b).tolist()) for a, b in splits]
+    solver = problem._solver(
+        y if _arrays.is_frame(y) else labels, X if _arrays.is_frame(X) else None
+    )
+    return shaped(solver.tune_loss(labels, trained, folds))

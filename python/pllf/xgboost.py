@@ -1,0 +1,100 @@
+"""A piecewise linear loss for `xgboost.train`, `xgboost.cv` and `XGBRegressor`."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+import xgboost
+from numpy.typing import ArrayLike
+
+from . import _arrays, _core
+from ._trees import Floats, Labelled, Reduce
+
+_arrays.load_xgboost()
+
+
+def _cluster() -> Reduce:
+    if not xgboost.collective.is_distributed():
+        return None
+    return lambda sums: xgboost.collective.allreduce(sums, xgboost.collective.Op.SUM)
+
+
+class Objective(xgboost.callback.TrainingCallback):
+    """Trains under a loss, or one for each target. The booster stays a stock one.
+
+        xgboost.train(params, dtrain, 100, callbacks=[objective], custom_metric=objective.metric)
+        xgboost.XGBRegressor(callbacks=[objective], eval_metric=objective.metric)
+
+    As a callback it does each round's update, and starts from the best intercept. It also works
+    as `obj=` or `objective=`, where XGBoost leaves `base_score` to you: see `base_score`.
+    """
+
+    def __init__(self, loss: _arrays.Losses) -> None:
+        super().__init__()
+        self.losses = _arrays.loss_list(loss)
+
+    def base_score(self, y: ArrayLike, sample_weight: ArrayLike | None = None) -> list[float]:
+        """Per target, the best constant under the loss."""
+        return Labelled(self.losses, y, sample_weight).best_constant(_cluster())
+
+    def metric(self, first: Any, second: Any, sample_weight: ArrayLike | None = None) -> Any:
+        """The weighted mean loss per label, of (predictions, DMatrix) or of (y_true, y_pred)."""
+        data, predictions = self._unpack(first, second, sample_weight)
+        value = data.mean_loss(predictions)
+        return ("pllf", value) if isinstance(second, xgboost.DMatrix) else value
+
+    def __call__(
+        self, first: Any, second: Any, sample_weight: ArrayLike | None = None
+    ) -> tuple[Floats, Floats]:
+        """The gradient and Hessian, of (predictions, DMatrix) or of (y_true, y_pred)."""
+        data, predictions = self._unpack(first, second, sample_weight)
+        derivatives = data.derivatives(predictions, _cluster())
+        if np.ravel(predictions)[0] == 0.5 and np.all(predictions == 0.5):
+            warnings.warn(
+                "XGBoost fits no intercept for a custom objective; pass this one in `callbacks` "
+                "instead, or set base_score=objective.base_score(y)",
+                stacklevel=2,
+            )
+        return derivatives
+
+    def before_iteration(self, model: Any, epoch: int, evals_log: Any) -> bool:
+        for booster in self._boosters(model):
+            booster.update = _OneUpdate(self.losses, booster)
+        return False
+
+    def after_iteration(self, model: Any, epoch: int, evals_log: Any) -> bool:
+        if any("update" in vars(booster) for booster in self._boosters(model)):
+            raise RuntimeError(
+                "this XGBoost did not call Booster.update; pass the objective as obj="
+            )
+        return False
+
+    def after_training(self, model: Any) -> Any:
+        for booster in self._boosters(model):
+            vars(booster).pop("update", None)
+        return model
+
+    @staticmethod
+    def _boosters(model: Any) -> list[Any]:
+        return [fold.bst for fold in model.cvfolds] if hasattr(model, "cvfolds") else [model]
+
+    def _unpack(self, first: Any, second: Any, weights: ArrayLike | None) -> tuple[Labelled, Any]:
+        if isinstance(second, xgboost.DMatrix):
+            return Labelled(self.losses, second.get_label(), second.get_weight()), first
+        return Labelled(self.losses, first, weights), second
+
+
+class _OneUpdate:
+    """Stands in for `Booster.update` once. Only there do the booster and its matrix meet, and
+    setting the intercept needs both."""
+
+    def __init__(self, losses: list[_core.Loss], booster: Any) -> None:
+        self.losses, self.booster = losses, booster
+
+    def __call__(self, dtrain: Any, iteration: int, fobj: object = None) -> None:
+        del self.booster.update
+        if fobj is not None:
+            raise ValueError(
+                "give the objective either in `callbacks` or as the objective, not both"
+            )
+        _core.boost(self.losses, self.booster.handle.value, dtrain.handle.value, iteration)

@@ -1,0 +1,236 @@
+import copy
+import io
+import os
+import pickle
+import signal
+import subprocess
+import threading
+import time
+import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import distributed
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pytest
+from sklearn.linear_model import QuantileRegressor
+from sklearn.model_selection import (
+    GroupKFold,
+    KFold,
+    ShuffleSplit,
+    TimeSeriesSplit,
+    cross_val_score,
+)
+from sklearn.utils.estimator_checks import check_estimator
+
+import pllf
+from pllf import DecisionRegressor
+
+
+def command(*words):
+    pllf = Path(os.environ["PLLF_BIN"]) / "pllf"
+    return subprocess.run([pllf, *words], capture_output=True, text=True, check=True).stdout
+
+
+def linear(problem=None, **options):
+    return DecisionRegressor(problem, model="linear", **options)
+
+
+def cheapest(values):
+    return np.arange(len(values)) == np.argmin(values)
+
+
+def lengthened(X, y):
+    rows = X.assign(trip=range(len(X))).join(y)
+    long = rows.melt([*X, "trip"], var_name="route", value_name="time").sample(
+        frac=1, random_state=0
+    )
+    return long.drop(columns="time"), long["time"]
+
+
+@pytest.mark.filterwarnings("ignore:there are too few decisions")
+def test_it_passes_scikit_learns_checks():
+    results = check_estimator(DecisionRegressor(pllf.Choice()), on_skip=None)
+    assert sum(result["status"] == "passed" for result in results) > 40
+
+
+def test_it_makes_the_commands_model_and_each_opens_the_others(trips):
+    X, y = trips
+    X.join(y).to_csv("train.csv", index=False)
+    command("tune", "train.csv", "--targets", "time_*", "--problem", "choice", "--out", "theirs")
+    expected = pd.read_csv(
+        io.StringIO(command("predict", "theirs", "train.csv")), float_precision="round_trip"
+    )
+    model = DecisionRegressor().fit(X, y)
+    model.save("ours")
+    assert command("predict", "ours", "train.csv") == command("predict", "theirs", "train.csv")
+    for same in (model, pickle.loads(pickle.dumps(model)), DecisionRegressor.load("theirs")):
+        np.testing.assert_array_equal(same.predict(X[X.columns[::-1]].assign(extra=1)), expected)
+    np.testing.assert_array_equal(model.predict(pa.table(X)), expected)
+    assert model.validation_["no_features"]["gain"]["low"] > 0
+
+
+def test_its_decisions_and_score_follow_from_its_predictions(trips):
+    X, y = trips
+    model = linear().fit(X, y)
+    chosen = np.array([cheapest(row) for row in model.predict(X)])
+    np.testing.assert_array_equal(model.decide(X), chosen)
+    regrets, weights = y.to_numpy()[chosen] - y.min(axis=1), np.arange(200)
+    assert model.score(X, y[y.columns[::-1]]) == pytest.approx(-regrets.mean())
+    assert model.score(X, y, weights) == pytest.approx(-np.average(regrets, weights=weights))
+    assert (cross_val_score(linear(), X, y, cv=2) > -0.5).all()
+
+
+def test_rows_without_weight_do_not_count(trips):
+    X, y = trips
+    spoiled = y.copy()
+    spoiled.iloc[::2, 0] += 50
+    weights = np.arange(200) % 2
+    assert (
+        linear().fit(X, spoiled, weights=weights).score(X, y)
+        > -0.3
+        > linear().fit(X, spoiled).score(X, y)
+    )
+
+
+def test_a_long_table_in_any_order(trips):
+    X, y = lengthened(*trips)
+    model = linear(group="trip", item="route", cv=GroupKFold(3)).fit(X, y, groups=X["trip"])
+    values = pd.Series(model.predict(X), X.index)
+    np.testing.assert_array_equal(
+        model.decide(X), values == values.groupby(X["trip"]).transform("min")
+    )
+    with pytest.raises(ValueError, match="splits a decision"):
+        model.set_params(cv=KFold(3)).fit(X, y)
+
+
+def test_it_validates_on_the_splitters_rows(trips):
+    assert linear(cv=TimeSeriesSplit(3)).fit(*trips).validation_["decisions"] == 150
+    with pytest.raises(ValueError, match="validated twice"):
+        linear(cv=ShuffleSplit(5, test_size=0.5, random_state=0)).fit(*trips)
+
+
+@pytest.mark.parametrize("frame", [np.asarray, np.asfortranarray, pd.DataFrame])
+def test_features_are_not_copied_on_their_way_in(frame):
+    X = np.random.default_rng(0).normal(size=(50_000, 20))
+    model, X = linear(loss="squared").fit(frame(X[:100]), X[:100, 0]), frame(X)
+    tracemalloc.start()
+    model.predict(X)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 50_000 * 20 * 8 / 4
+
+
+def test_a_python_solver_is_called_one_at_a_time_and_gives_the_built_in_model(trips):
+    turn = threading.Lock()
+
+    def solve(values):
+        assert turn.acquire(blocking=False)
+        time.sleep(0)
+        turn.release()
+        return cheapest(values)
+
+    X, y = trips
+    model = linear(pllf.CustomProblem(solve), loss="absolute").fit(X, y)
+    expected = linear(loss="absolute").fit(X, y)
+    np.testing.assert_array_equal(model.predict(X), expected.predict(X))
+    np.testing.assert_array_equal(model.decide(X), expected.decide(X))
+    model.save("model")
+    with pytest.raises(ValueError, match="a function of its maker"):
+        DecisionRegressor.load("model").decide(X)
+    assert DecisionRegressor.load("model", model.problem).score(X, y) == expected.score(X, y)
+
+
+class OwnError(Exception):
+    pass
+
+
+def test_an_exception_in_a_callback_comes_back_as_itself(trips):
+    error, calls = OwnError(), iter(range(3000))
+
+    def solve(values):
+        if next(calls, None) is None:
+            raise error
+        return cheapest(values)
+
+    def train(*_):
+        raise error
+
+    for work in (
+        lambda: linear(pllf.CustomProblem(solve)).fit(*trips),
+        lambda: pllf.tune_loss(train, *trips, pllf.Choice()),
+    ):
+        with pytest.raises(OwnError) as raised:
+            work()
+        assert raised.value is error
+
+
+def test_ctrl_c_ends_a_search_that_has_let_other_threads_run():
+    """The search would take minutes, and the signal comes from a Python thread."""
+    rng = np.random.default_rng(0)
+    model = DecisionRegressor(model="xgboost")
+    threading.Timer(1.5, os.kill, (os.getpid(), signal.SIGINT)).start()
+    with pytest.raises(KeyboardInterrupt):
+        model.fit(rng.normal(size=(20_000, 50)), rng.normal(size=(20_000, 100)))
+    assert not hasattr(model, "summary_")
+
+
+def test_an_executor_gives_the_single_process_model(trips):
+    X, y = trips
+    model = DecisionRegressor(pllf.TopK(2), cv=KFold(3), random_state=4)
+    expected = copy.deepcopy(model).fit(X, y)
+    options = {"threads_per_worker": 1, "dashboard_address": None, "host": "127.0.0.1"}
+    with (
+        ThreadPoolExecutor(3) as threads,
+        distributed.LocalCluster(2, **options) as cluster,
+        cluster.get_client() as client,
+    ):
+        for executor in (threads, client.get_executor()):
+            model.fit(X, y, executor=executor)
+            np.testing.assert_array_equal(model.predict(X), expected.predict(X))
+            assert model.summary_ == expected.summary_
+        assert all(client.run(lambda dask_worker: dask_worker.state.executed_count).values())
+
+
+def test_a_tuned_loss_leans_the_way_that_the_decision_needs():
+    """A trainer that always falls short is put right by charging more for that."""
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(400, 1))
+    y = X[:, 0] + rng.normal(size=400)
+
+    def train(loss, X, y):
+        over, under = -loss.slope(-1e-9), loss.slope(1e-9)
+        model = QuantileRegressor(quantile=under / (under + over), alpha=0).fit(X, y)
+        return lambda new: model.predict(new) - 0.8
+
+    loss = pllf.tune_loss(train, X, y, pllf.Choice())
+    assert loss.slope(1e-9) > -1.3 * loss.slope(-1e-9)
+    stocking = pllf.tune_loss(train, X, y + 10, pllf.Newsvendor(9, 1), cv=2)
+    assert stocking.slope(1e-9) > -4 * stocking.slope(-1e-9)
+
+
+@pytest.mark.parametrize(
+    ("change", "error", "message"),
+    [
+        (lambda X, y: (X, y[:-1]), ValueError, "199 rows"),
+        (lambda X, y: (X.assign(rain=np.inf), y), ValueError, 'row 0, column "rain".*infinite'),
+        (lambda X, y: (X, y.assign(time_b=-np.inf)), ValueError, "time_b.*infinite"),
+        (lambda X, y: (X, np.zeros((200, 2, 2))), ValueError, "one or two dimensions"),
+        (lambda X, y: (X, np.array(["a"] * 200)), TypeError, "real numbers"),
+        (lambda X, y: (X.assign(rain=[1, "a"] * 100), y), TypeError, "one kind of value"),
+        (lambda X, y: (X.join(y), y), ValueError, "both have a column"),
+    ],
+)
+def test_bad_input_names_its_cause(trips, change, error, message):
+    with pytest.raises(error, match=message):
+        linear().fit(*change(*trips))
+
+
+def test_a_missing_column_or_device_is_named(trips):
+    X, y = trips
+    with pytest.raises(ValueError, match='no column "rain"; did you mean "rains"'):
+        linear().fit(X, y).predict(X.rename(columns={"rain": "rains"}))
+    with pytest.raises(ValueError, match="cannot train on"):
+        DecisionRegressor(model="mlp", device="cuda:99").fit(X, y)
