@@ -3,6 +3,7 @@
 #include <cmath>
 #include <iomanip>
 #include <iostream>
+#include <set>
 
 #include "commands.hpp"
 #include "pllf/measures.hpp"
@@ -13,13 +14,26 @@
 namespace pllf::cli {
 namespace {
 
+// Shows each column's first notice on the way.
+void read_parts(const Arguments& arguments, const Schema& schema, Schema::Use use, auto take) {
+  std::set<std::string> noticed;
+  for_each_part(arguments.table, schema, use, arguments.spelling,
+                [&](const Table& table, Rows& rows) {
+                  for (const auto& [column, notice] : rows.notices) {
+                    if (noticed.insert(column).second)
+                      std::cerr << "pllf: note: " << notice << '\n';
+                  }
+                  take(table, rows);
+                });
+}
+
 // Writes what `output` makes of each part of the table and the model's predictions for it.
 void write_results(const Arguments& arguments, const SavedModel& model, auto output) {
   const TableParts parts = [&](const auto& write) {
-    for_each_part(arguments.table, model.schema, Schema::Use::predicting, arguments.spelling,
-                  [&](const Table& table, Rows& rows) {
-                    write(output(table, rows, model.predictor.predict(rows.data)));
-                  });
+    read_parts(arguments, model.schema, Schema::Use::predicting,
+               [&](const Table& table, Rows& rows) {
+                 write(output(table, rows, model.predictor.predict(rows.data)));
+               });
   };
   if (arguments.out.empty()) {
     write_csv(parts, std::cout);
@@ -135,15 +149,13 @@ void evaluate(const Arguments& arguments) {
   std::optional<Rival> rival;
   if (!arguments.baseline.empty()) rival.emplace(arguments, model.schema);
   bool weighted = false;
-  for_each_part(arguments.table, model.schema, Schema::Use::evaluating, arguments.spelling,
-                [&](const Table& table, Rows& rows) {
-                  const PosedProblem posed(model.problem.changed(arguments.problem), model.schema,
-                                           table, rows);
-                  const Hindsight hindsight(posed.problem(), rows.data);
-                  const auto regrets = tally.add(hindsight, model.predictor.predict(rows.data));
-                  if (rival) rival->add(hindsight, rows, regrets);
-                  weighted = !rows.data.weights.empty();
-                });
+  read_parts(arguments, model.schema, Schema::Use::evaluating, [&](const Table& table, Rows& rows) {
+    const PosedProblem posed(model.problem.changed(arguments.problem), model.schema, table, rows);
+    const Hindsight hindsight(posed.problem(), rows.data);
+    const auto regrets = tally.add(hindsight, model.predictor.predict(rows.data));
+    if (rival) rival->add(hindsight, rows, regrets);
+    weighted = !rows.data.weights.empty();
+  });
   const Measures ours = tally.measures();
   require(!std::isnan(ours.regret), "no decision in ", arguments.table, " has all its targets",
           weighted ? " and a positive weight" : "", ", so regret cannot be scored");

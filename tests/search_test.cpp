@@ -57,6 +57,21 @@ TEST(Search, BeatsSquaredErrorWhereTheModelIsWrongAndSaysByHowMuch) {
   EXPECT_EQ(tuned.losses.size(), 2);
 }
 
+TEST(Search, ALargeTableIsSearchedOnASampleAndFittedOnAllRows) {
+  Random random(3);
+  const Dataset data = linear_data(random, 20'000, 3, 2);
+  const auto tuned =
+      tune(data, Choice(), {ridge_path()}, {.losses = {{LossKind::squared}}, .most_rows = 5'000});
+  EXPECT_NEAR(static_cast<double>(tuned.summary.searched), 5'000, 300);
+  EXPECT_EQ(tuned.summary.judged, tuned.summary.searched);
+  EXPECT_GT(tuned.summary.positions.back(), 19'900);
+  const auto predictions = tuned.predictor.predict(data);
+  EXPECT_EQ(predictions, refit(tuned.predictor.recipe(), data, Choice()).predict(data));
+  const Choice problem;
+  EXPECT_NEAR(tuned.summary.regret.mean, Hindsight(problem, data).regret(predictions),
+              4 * tuned.summary.regret.error);
+}
+
 TEST(Search, RarelyClaimsAGainWhereSquaredErrorIsBest) {
   int claimed = 0;
   int kept = 0;

@@ -18,12 +18,14 @@ bool is_missing(std::string_view text) {
 }
 
 ColumnKind kind_of(const Table& table, size_t column) {
+  if (table.holds_categories(column)) return ColumnKind::category;
   if (table.holds_numbers(column) && table.spelling().date_format.empty())
     return ColumnKind::number;
   constexpr size_t kSample = 1000;
   size_t present = 0;
   size_t numbers = 0;
   size_t dates = 0;
+  size_t clocks = 0;
   bool says_none = false;
   const size_t stride = table.rows() / kSample + 1;
   // The later passes matter only to a column that is mostly empty.
@@ -37,10 +39,12 @@ ColumnKind kind_of(const Table& table, size_t column) {
       const bool may_be_date = !number || !table.spelling().date_format.empty();
       const bool date = may_be_date && looks_like_date(text, table.spelling());
       dates += date ? 1 : 0;
+      clocks += !number && parse_clock(text) ? 1 : 0;
       numbers += number && !date ? 1 : 0;
     }
   }
   if (2 * dates > present) return ColumnKind::date;
+  if (2 * clocks > present) return ColumnKind::clock;
   return 2 * numbers > present || (present == 0 && !says_none) ? ColumnKind::number
                                                                : ColumnKind::category;
 }

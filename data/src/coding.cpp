@@ -1,6 +1,7 @@
 #include "pllf/coding.hpp"
 
 #include <algorithm>
+#include <array>
 #include <chrono>
 #include <cmath>
 #include <limits>
@@ -36,6 +37,49 @@ std::set<std::string> categories(const Table& table, size_t column, size_t rows,
     }
   }
   return levels;
+}
+
+// Its place among the levels, allowing for the other ways to write yes and no.
+std::optional<size_t> find_level(const std::vector<std::string>& levels, std::string_view text) {
+  std::vector spellings{fold(text), level_of(text)};
+  for (const auto& same : {std::array{"true", "yes", "1"}, std::array{"false", "no", "0"}}) {
+    if (levels.size() <= 2 && std::ranges::count(same, spellings[1]) > 0)
+      spellings.insert(spellings.end(), same.begin(), same.end());
+  }
+  for (const auto& spelling : spellings) {
+    const auto found = std::ranges::equal_range(levels, spelling);
+    if (!found.empty()) return found.begin() - levels.begin();
+  }
+  return std::nullopt;
+}
+
+// Each row's place among the levels, or NaN. `unseen` is the first row of another category.
+std::vector<double> read_levels(const Table& table, size_t column,
+                                const std::vector<std::string>& levels,
+                                std::optional<size_t>& unseen) {
+  std::vector<double> values(table.rows());
+  std::unordered_map<std::string_view, double> places;
+  for (size_t row = 0; row < values.size(); ++row) {
+    const auto [entry, fresh] = places.try_emplace(table.text(row, column));
+    if (fresh) {
+      const auto level = find_level(levels, entry->first);
+      entry->second =
+          level ? static_cast<double>(*level) : std::numeric_limits<double>::quiet_NaN();
+      if (!level && !unseen && !is_missing(entry->first)) unseen = row;
+    }
+    values[row] = entry->second;
+  }
+  return values;
+}
+
+// Per level, its place in natural order as a share from 0 to 1.
+std::vector<float> natural_places(const std::vector<std::string>& levels) {
+  auto order = index_range(0, levels.size());
+  std::ranges::sort(order, natural_less, [&](size_t k) -> auto& { return levels[k]; });
+  std::vector<float> places(levels.size());
+  for (size_t k = 0; k < order.size(); ++k)
+    places[order[k]] = static_cast<float>(k) / static_cast<float>(order.size());
+  return places;
 }
 
 // In the order of `feature_names`.
@@ -88,7 +132,7 @@ std::optional<FeatureCoding> FeatureCoding::fit(const Table& table, size_t colum
     if (values.empty()) return coding;
     const auto [least, most] = std::ranges::minmax(values);
     if (most - least < 1e-3 * std::abs(least)) coding.offset = least;
-  } else {
+  } else if (kind == ColumnKind::date) {
     const auto dates = read_dates(table, column);
     coding.date_format = dates.format;
     coding.has_hours = std::ranges::any_of(
@@ -98,7 +142,7 @@ std::optional<FeatureCoding> FeatureCoding::fit(const Table& table, size_t colum
 }
 
 std::vector<std::string> FeatureCoding::feature_names() const {
-  if (kind == ColumnKind::number) return {column};
+  if (kind == ColumnKind::number || kind == ColumnKind::clock) return {column};
   std::vector<std::string> names;
   for (const auto& level : levels) names.push_back(column + "=" + level);
   if (has_order) names.push_back(column + ":order");
@@ -111,39 +155,44 @@ std::vector<std::string> FeatureCoding::feature_names() const {
   return names;
 }
 
-void FeatureCoding::write(const Table& table, std::span<const size_t> rows, Matrix<float>& features,
-                          size_t first) const {
+std::string FeatureCoding::write(const Table& table, std::span<const size_t> rows,
+                                 Matrix<float>& features, size_t first) const {
   const size_t source = table.column(column);
-  if (kind == ColumnKind::number) {
-    const auto values = read_numbers(table, source, kNumberRemedy);
-    for (size_t i = 0; i < rows.size(); ++i) {
-      features(i, first) = static_cast<float>(values[rows[i]] - offset);
-    }
-  } else if (kind == ColumnKind::date) {
-    const auto seconds = read_dates(table, source, date_format).seconds;
+  std::vector<double> values;  // NaN where missing.
+  std::optional<size_t> unseen;
+  if (kind == ColumnKind::date) {
+    values = read_dates(table, source, date_format).seconds;
     const size_t width = feature_names().size();
     for (size_t i = 0; i < rows.size(); ++i) {
-      write_calendar(seconds[rows[i]], features.row(i).subspan(first, width));
+      write_calendar(values[rows[i]], features.row(i).subspan(first, width));
     }
+  } else if (kind != ColumnKind::category) {
+    values = kind == ColumnKind::clock ? read_clock(table, source)
+                                       : read_numbers(table, source, kNumberRemedy);
+    for (size_t i = 0; i < rows.size(); ++i)
+      features(i, first) = static_cast<float>(values[rows[i]] - offset);
   } else {
-    std::vector<float> places(levels.size() + 1, std::numeric_limits<float>::quiet_NaN());
-    auto order = index_range(0, has_order ? levels.size() : 0);
-    std::ranges::sort(order, natural_less, [&](size_t k) -> auto& { return levels[k]; });
-    for (size_t k = 0; k < order.size(); ++k) {
-      places[order[k]] = static_cast<float>(k) / static_cast<float>(order.size());
-    }
-    std::unordered_map<std::string_view, size_t> positions;
+    values = read_levels(table, source, levels, unseen);
+    const auto places = has_order ? natural_places(levels) : std::vector<float>();
     for (size_t i = 0; i < rows.size(); ++i) {
-      const auto [entry, fresh] = positions.try_emplace(table.text(rows[i], source), levels.size());
-      if (fresh) {
-        auto level = std::ranges::equal_range(levels, fold(entry->first));
-        if (level.empty()) level = std::ranges::equal_range(levels, level_of(entry->first));
-        if (!level.empty()) entry->second = level.begin() - levels.begin();
-      }
-      if (entry->second < levels.size()) features(i, first + entry->second) = 1;
-      if (has_order) features(i, first + levels.size()) = places[entry->second];
+      const bool known = !std::isnan(values[rows[i]]);
+      const size_t level = known ? static_cast<size_t>(values[rows[i]]) : 0;
+      if (known) features(i, first + level) = 1;
+      if (has_order)
+        features(i, first + levels.size()) =
+            known ? places[level] : std::numeric_limits<float>::quiet_NaN();
     }
   }
+
+  if (unseen) {
+    const auto text = shortened(table.text(*unseen, source));
+    return concat(table.where(*unseen, source), ": \"", text,
+                  "\" was not in the training table, so it counts as no category",
+                  suggest(levels, text));
+  }
+  if (values.size() == 1 || !std::ranges::all_of(values, [](double x) { return std::isnan(x); }))
+    return {};
+  return concat(table.where(0, source), ": it is empty down to row ", table.line(table.rows() - 1));
 }
 
 }  // namespace pllf

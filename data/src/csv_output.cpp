@@ -7,11 +7,13 @@
 #include <arrow/table.h>
 
 #include <cerrno>
+#include <chrono>
 #include <fstream>
 
 #include "arrow_result.hpp"
 #include "pllf/files.hpp"
 #include "pllf/parameters.hpp"
+#include "pllf/random.hpp"
 
 namespace pllf {
 namespace {
@@ -20,6 +22,16 @@ std::string as_text(const std::string& text) {
   double number = 0;
   const bool formula = text.find_first_of("=+-@\t\r") == 0 && !from_text(text, number);
   return formula ? "'" + text : text;
+}
+
+// Predictions look just like a file of true values, so ours are marked in the last five digits of
+// the nanoseconds of their time, which follow from their size. Editing or copying removes the mark.
+std::filesystem::file_time_type marked_time(const std::filesystem::path& file) {
+  constexpr std::chrono::nanoseconds kSpan(100'000);
+  const auto time = std::chrono::floor<std::chrono::duration<int64_t, std::ratio<1, 10'000>>>(
+      std::filesystem::last_write_time(file));
+  return time + std::chrono::nanoseconds(
+                    1 + Random(std::filesystem::file_size(file)).below(kSpan.count() - 1));
 }
 
 // A lone empty cell needs its quotes too, or it would be a blank line.
@@ -90,14 +102,19 @@ void write_csv(const TableParts& parts, const std::filesystem::path& file, bool 
   bool unchecked = !force && std::getline(std::ifstream(file), header);
   const TableParts checked = [&](const auto& write) {
     parts([&](const OutputTable& part) {
-      require(!std::exchange(unchecked, false) || to_csv(part).starts_with(header + '\n'), file,
-              " holds something else; choose another name, or pass --force");
+      require(!std::exchange(unchecked, false) || (to_csv(part).starts_with(header + '\n') &&
+                                                   fs::last_write_time(file) == marked_time(file)),
+              file, " holds something else; choose another name, or pass --force");
       write(part);
     });
   };
   replace_atomically(file, [&](const fs::path& fresh) {
     std::ofstream out(fresh, std::ios::binary);
     write_csv(checked, out);
+    out.close();
+    require(out.good(), "cannot write ", file);
+    std::error_code ignored;  // The next run then needs --force.
+    fs::last_write_time(fresh, marked_time(fresh), ignored);
   });
 }
 

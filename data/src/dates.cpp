@@ -7,6 +7,7 @@
 
 #include "pllf/cells.hpp"
 #include "pllf/error.hpp"
+#include "pllf/names.hpp"
 
 namespace pllf {
 namespace {
@@ -65,6 +66,26 @@ bool looks_like_date(std::string_view text, const Spelling& spelling) {
                              [&](auto& format) { return parse(text, format).has_value(); });
 }
 
+std::optional<double> parse_clock(std::string_view text) {
+  if (text.size() > 20 || text.find(':') > 2) return std::nullopt;
+  const auto seconds = parse(concat("1970-01-01 ", text), kIso);
+  return seconds ? std::optional(*seconds / 3600) : std::nullopt;
+}
+
+std::vector<double> read_clock(const Table& table, size_t column) {
+  std::vector hours(table.rows(), std::numeric_limits<double>::quiet_NaN());
+  for (size_t row = 0; row < table.rows(); ++row) {
+    const auto text = table.text(row, column);
+    if (is_missing(text)) continue;
+    const auto value = text == "24:00" ? 24 : parse_clock(text);
+    if (!value)
+      fail(table.where(row, column), ": \"", shortened(text),
+           "\" is not a time of day; correct it, or tune with --categorical");
+    hours[row] = *value;
+  }
+  return hours;
+}
+
 Dates read_dates(const Table& table, size_t column, const std::string& usual) {
   std::string& settled = table.settled(column).date_format;
   const auto settle = [&](const Dates& dates) {
@@ -89,8 +110,8 @@ Dates read_dates(const Table& table, size_t column, const std::string& usual) {
     if (seconds.size() > best.seconds.size()) best = {std::move(seconds), format};
   }
   if (const size_t row = best.seconds.size(); row < table.rows()) {
-    fail(table.where(row, column), ": \"", table.text(row, column).substr(0, 60),
-         "\" is not a date", row > 0 || !settled.empty() ? " like those above it" : "",
+    fail(table.where(row, column), ": \"", shortened(table.text(row, column)), "\" is not a date",
+         row > 0 || !settled.empty() ? " like those above it" : "",
          "; correct it, or pass --date-format");
   }
   return settle(best);

@@ -10,7 +10,8 @@ namespace pllf {
 
 NLOHMANN_JSON_SERIALIZE_ENUM(ColumnKind, {{ColumnKind::number, "number"},
                                           {ColumnKind::category, "category"},
-                                          {ColumnKind::date, "date"}})
+                                          {ColumnKind::date, "date"},
+                                          {ColumnKind::clock, "clock"}})
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FeatureCoding, column, kind, levels, offset, date_format,
                                    has_hours, has_order)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Schema, layout, targets, items, features, left_out)

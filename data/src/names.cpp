@@ -58,6 +58,13 @@ std::string_view trim(std::string_view text) {
   return text;
 }
 
+std::string_view shortened(std::string_view text, size_t most) {
+  // Bytes of the form 10xxxxxx continue a character.
+  while (most > 0 && most < text.size() && (static_cast<unsigned char>(text[most]) & 0xc0U) == 0x80)
+    --most;
+  return text.substr(0, most);
+}
+
 std::string fold(std::string_view name) {
   std::string folded(name);
   if (std::ranges::any_of(name, [](unsigned char c) { return c > 127; })) {
@@ -119,7 +126,7 @@ std::string suggest(std::span<const std::string> names, std::string_view name) {
   constexpr size_t kShown = 12;
   std::string list = "; it has ";
   for (size_t i = 0; i < std::min(kShown, names.size()); ++i) {
-    list += concat(i == 0 ? "\"" : ", \"", names[i].substr(0, 40), '"');
+    list += concat(i == 0 ? "\"" : ", \"", shortened(names[i], 40), '"');
   }
   return names.size() > kShown ? list + ", ..." : list;
 }

@@ -136,7 +136,7 @@ std::vector<double> read_numbers(const Table& table, size_t column, std::string_
       if (is_missing(text)) continue;
       const auto value = parse(text, decimal);
       if (!value) {
-        fail(table.where(row, column), ": \"", text.substr(0, 60), "\" is not a number; ", remedy);
+        fail(table.where(row, column), ": \"", shortened(text), "\" is not a number; ", remedy);
       }
       values[row] = *value;
     }

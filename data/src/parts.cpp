@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "pllf/names.hpp"
+#include "target_check.hpp"
 
 namespace pllf {
 namespace {
@@ -47,14 +48,14 @@ void for_each_part(const std::filesystem::path& file, const Schema& schema, Sche
   }
 
   TableReader reader(file, needed, spelling);
-  TargetCheck check;
+  TargetCheck check(schema);
   const size_t otherwise = schema.grouped() ? kAll : usual;
   for (size_t k = 0; const auto table = reader.next(k < sizes.size() ? sizes[k] : otherwise); ++k) {
     Rows rows = schema.read(*table, use);
     if (use != Schema::Use::predicting) check.add(*table, rows);
     take(*table, rows);
   }
-  if (use != Schema::Use::predicting) check.finish(schema);
+  if (use != Schema::Use::predicting) check.finish();
 }
 
 }  // namespace pllf

@@ -32,7 +32,8 @@ std::vector<std::string> ProblemSpec::possible_columns() const {
       continue;
     }
     for (const auto part : std::views::split(text, ',')) {
-      texts.emplace_back(trim({part.begin(), part.end()}));
+      const std::string_view own(part.begin(), part.end());
+      texts.emplace_back(trim(own.substr(own.rfind('=') + 1)));
     }
   }
   std::erase_if(texts, looks_like_number);

@@ -121,13 +121,35 @@ class Builder {
 
   Setting number(const std::string& name) { return setting(name, option(name), true); }
 
+  // The values of a list, which is either in the items' order or all ITEM=VALUE.
+  std::vector<std::string> in_item_order(const std::string& name, const std::string& text) {
+    std::vector<std::string> names;
+    std::vector<std::string> values;
+    for (const auto part : std::views::split(text, ',')) {
+      const std::string own(part.begin(), part.end());
+      const size_t equals = own.rfind('=');
+      if (equals != std::string::npos) names.push_back(own.substr(0, equals));
+      values.push_back(own.substr(equals + 1));
+    }
+    if (names.empty()) return values;
+    require(names.size() == values.size(), "--", name,
+            " must name the item of every value, or of none");
+    std::vector<std::string> ordered;
+    for (const auto& item : all_items()) {
+      const auto place = find_name(names, item);
+      if (!place)
+        fail("--", name, " has no value for the item \"", item, '"', suggest(names, item));
+      ordered.push_back(values[*place]);
+    }
+    return ordered;
+  }
+
   PerItem per_item(const std::string& name) {
     const auto& text = option(name);
     if (table_.find(text)) return {setting(name, text, false)};
     PerItem list;
-    for (const auto part : std::views::split(text, ',')) {
-      list.settings.push_back(setting(name, {part.begin(), part.end()}, false));
-    }
+    for (const auto& part : in_item_order(name, text))
+      list.settings.push_back(setting(name, part, false));
     const size_t given = list.settings.size();
     require(given == 1 || given == all_items().size(), "--", name, " lists ", given, " values for ",
             schema_.items.size(), " items; give one for all or one for each");

@@ -7,9 +7,9 @@
 #include <limits>
 #include <set>
 #include <unordered_map>
-#include <utility>
 
 #include "pllf/names.hpp"
+#include "target_check.hpp"
 
 namespace pllf {
 namespace {
@@ -83,7 +83,8 @@ Groups group_rows(const Table& table, const Layout& layout) {
 
 std::vector<double> read_times(const Table& table, size_t column) {
   if (kind_of(table, column) == ColumnKind::number) return read_required_numbers(table, column);
-  auto times = read_dates(table, column).seconds;
+  auto times = kind_of(table, column) == ColumnKind::clock ? read_clock(table, column)
+                                                           : read_dates(table, column).seconds;
   for (size_t row = 0; row < times.size(); ++row) {
     if (std::isnan(times[row])) {
       fail(table.where(row, column), ": the time is missing; fill it in or remove the row");
@@ -119,7 +120,7 @@ void order_by_time(const Table& table, size_t column, Rows& rows) {
     return times[a] != times[b] ? times[a] < times[b] : content_less(a, b);
   });
 
-  Rows sorted{.data = data.select(order)};
+  Rows sorted{.data = data.select(order), .notices = rows.notices};
   for (const size_t row : data.rows_of(order)) sorted.source.push_back(rows.source[row]);
   for (const size_t i : order) sorted.times.push_back(times[i]);
   rows = std::move(sorted);
@@ -259,34 +260,6 @@ Matrix<double> Schema::read_targets(const Table& table, const Rows& rows) const 
   return labels;
 }
 
-void TargetCheck::add(const Table& table, const Rows& rows) {
-  const auto& labels = rows.data.labels;
-  const size_t last = std::ranges::max_element(rows.source) - rows.source.begin();
-  columns_.resize(labels.cols());
-  for (size_t t = 0; t < labels.cols(); ++t) {
-    Column& column = columns_[t];
-    for (size_t i = 0; i < labels.rows(); ++i) {
-      const double above = i == last ? std::exchange(column.last, labels(i, t)) : labels(i, t);
-      column.any = column.any || !std::isnan(labels(i, t));
-      column.sum += std::isnan(above) ? 0 : above;
-      column.largest = std::max(column.largest, std::abs(above));
-    }
-  }
-  file_ = table.file();
-  last_row_ = table.where(table.rows() - 1);
-}
-
-void TargetCheck::finish(const Schema& schema) const {
-  bool totals = true;
-  for (size_t t = 0; t < columns_.size(); ++t) {
-    const auto& [any, sum, largest, last] = columns_[t];
-    require(any, file_, ", column \"", schema.targets[t], "\" is empty, but it is a target");
-    // The sum of the others, and too large to be that by chance.
-    totals = totals && std::abs(sum) > 3 * largest && std::abs(last - sum) < 1e-3 * std::abs(sum);
-  }
-  require(!totals, last_row_, " is the total of the rows above it; remove it");
-}
-
 Rows Schema::read(const Table& table, Use use) const {
   Rows rows;
   Dataset& data = rows.data;
@@ -304,9 +277,9 @@ Rows Schema::read(const Table& table, Use use) const {
 
   if (use != Use::predicting) data.labels = read_targets(table, rows);
   if (use == Use::training) {
-    TargetCheck check;
+    TargetCheck check(*this);
     check.add(table, rows);
-    check.finish(*this);
+    check.finish();
   }
   const size_t width = feature_names().size();
   require(table.rows() * width <= kMostCells, table.file(), " makes ", table.rows(), " rows of ",
@@ -314,7 +287,8 @@ Rows Schema::read(const Table& table, Use use) const {
   Matrix<float> values(table.rows(), width);
   size_t first = 0;
   for (const auto& coding : features) {
-    coding.write(table, rows.source, values, first);
+    auto notice = coding.write(table, rows.source, values, first);
+    if (use != Use::training && !notice.empty()) rows.notices[coding.column] = std::move(notice);
     first += coding.feature_names().size();
   }
   data.features = std::move(values);

@@ -102,7 +102,18 @@ std::string summarise(const TuneSummary& summary) {
   } else if (summary.squared_error) {
     text += baseline_line("squared error", *summary.squared_error);
   }
-  return text + baseline_line("no features", summary.no_features);
+  text += baseline_line("no features", summary.no_features);
+  if (summary.no_features.regret.mean == 0) {
+    text +=
+        "One decision is always the best, so there is nothing to learn. Check the problem's "
+        "options; a table with a row per item needs --group and --item.\n";
+  }
+  if (summary.regret.high < 0) {
+    text +=
+        "The regret is negative, so the solver does not find the best decision under the true "
+        "values. Check it, and its sense.\n";
+  }
+  return text;
 }
 
 std::string list_candidates(const TuneSummary& summary) {

@@ -5,6 +5,7 @@
 #include <arrow/compute/cast.h>
 
 #include <algorithm>
+#include <cmath>
 #include <functional>
 #include <set>
 
@@ -23,14 +24,21 @@ class Table::Cells {
       : array_(std::move(array)), what_(std::move(what)) {
     if (array_->type_id() == arrow::Type::STRING)
       text_ = std::static_pointer_cast<arrow::StringArray>(array_);
+    double per_unit = 1;
+    if (array_->type_id() == arrow::Type::DURATION) {  // In seconds, whatever its own unit.
+      const int unit = static_cast<const arrow::DurationType&>(*array_->type()).unit();
+      per_unit = std::pow(1000, unit);
+      array_ = unwrap(array_->View(arrow::int64()), what_);
+    }
     if (!arrow::is_numeric(array_->type_id())) return;
-    numbers = [this] {
+    numbers = [this, per_unit] {
       const auto doubles = std::static_pointer_cast<arrow::DoubleArray>(unwrap(
           arrow::compute::Cast(*array_, arrow::float64(), arrow::compute::CastOptions::Unsafe()),
           what_));
       std::vector<double> values(doubles->raw_values(), doubles->raw_values() + doubles->length());
-      for (int64_t i = 0; doubles->null_count() > 0 && i < doubles->length(); ++i) {
-        if (doubles->IsNull(i)) values[i] = std::numeric_limits<double>::quiet_NaN();
+      for (int64_t i = 0; i < doubles->length(); ++i) {
+        values[i] =
+            doubles->IsNull(i) ? std::numeric_limits<double>::quiet_NaN() : values[i] / per_unit;
       }
       return values;
     };
@@ -61,6 +69,8 @@ class Table::Cells {
     const auto i = static_cast<int64_t>(row);
     return text_->IsNull(i) ? std::string_view() : trim(text_->GetView(i));
   }
+
+  bool categories() const { return array_ && array_->type_id() == arrow::Type::DICTIONARY; }
 
   Reader numbers;  // Empty unless it is stored as numbers.
 
@@ -152,6 +162,7 @@ std::vector<size_t> Table::matching(std::string_view pattern) const {
 std::string_view Table::text(size_t row, size_t column) const {
   return columns_[column]->text(row);
 }
+bool Table::holds_categories(size_t column) const { return columns_[column]->categories(); }
 bool Table::holds_numbers(size_t column) const { return columns_[column]->numbers != nullptr; }
 std::vector<double> Table::numbers(size_t column) const { return columns_[column]->numbers(); }
 

@@ -15,6 +15,7 @@
 
 #include <algorithm>
 #include <fstream>
+#include <ranges>
 
 #include "arrow_result.hpp"
 #include "header.hpp"
@@ -159,7 +160,7 @@ class TableReader::Batches {
       }
       ragged_ = concat(file_, ", row ", line, " has ", row.actual_columns,
                        " cells, but the header in row ", header.line + 1, " has ",
-                       row.expected_columns, "; correct or remove it: ", row.text.substr(0, 60));
+                       row.expected_columns, "; correct or remove it: ", shortened(row.text));
       return arrow::csv::InvalidRowResult::Error;
     };
     unwrap(stream->Advance(static_cast<int64_t>(header.offset)), file_);
@@ -224,6 +225,14 @@ std::optional<Table> TableReader::next(size_t rows) {
     const auto whole = unwrap(arrow::Concatenate(std::exchange(pieces[k], {})), what);
     table.rows_ = static_cast<size_t>(whole->length());
     table.columns_.push_back(cells_of(whole, what));
+  }
+  // Such a row may be a rule, or units, or a row of missing values.
+  const auto dashes = [&](size_t j) {
+    return table.text(0, j).find_first_not_of('-') == std::string_view::npos;
+  };
+  if (given_ == 0 && pieces.size() > 1 && table.separator() != 0 &&
+      std::ranges::all_of(std::views::iota(size_t{0}, pieces.size()), dashes)) {
+    fail(table.where(0), " holds only dashes; remove it, or write NA if its values are missing");
   }
   given_ += table.rows_;
   return table;

@@ -24,7 +24,10 @@ from pllf import DecisionRegressor
 from pllf.torch import PLLFLoss
 from pllf.xgboost import Objective
 
-LOSS = pllf.Loss([-3, -2, -1.4, -1, -0.2, 0, 0.2, 0.4, 0.8, 1.2, 1.8, 3.2], [-6, -5, -4, -3, -2, -1, 1, 2, 3, 4, 5, 6, 7])
+LOSS = pllf.Loss(
+    [-3, -2, -1.4, -1, -0.2, 0, 0.2, 0.4, 0.8, 1.2, 1.8, 3.2],
+    [-6, -5, -4, -3, -2, -1, 1, 2, 3, 4, 5, 6, 7],
+)
 
 
 def search() -> None:
@@ -37,7 +40,9 @@ def search() -> None:
     started = time.perf_counter()
     table = pd.read_csv("train.csv")
     targets = [name for name in table if fnmatch(name, given["targets"])]
-    model = DecisionRegressor(problems[given["problem"]](), group=given.get("group"), item=given.get("item"), n_jobs=1)
+    model = DecisionRegressor(
+        problems[given["problem"]](), group=given.get("group"), item=given.get("item"), n_jobs=1
+    )
     with tempfile.TemporaryDirectory() as folder:
         model.fit(table.drop(columns=targets), table[targets]).save(folder)
     print(time.perf_counter() - started)
@@ -71,7 +76,9 @@ def tree_objective() -> None:
 def torch_loss(size: int) -> None:
     torch.set_num_threads(1)
     input, target = torch.randn(size, requires_grad=True), torch.randn(size)
-    breakpoints, slopes, intercepts = map(torch.tensor, (LOSS.breakpoints, LOSS.slopes, LOSS.intercepts))
+    breakpoints, slopes, intercepts = map(
+        torch.tensor, (LOSS.breakpoints, LOSS.slopes, LOSS.intercepts)
+    )
 
     def gathered(input: torch.Tensor, target: torch.Tensor) -> torch.Tensor:
         residual = target - input

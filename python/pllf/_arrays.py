@@ -1,5 +1,6 @@
 """Arrays and data frames, as the extension takes them."""
 
+import contextlib
 import functools
 import importlib.util
 from collections.abc import Sequence
@@ -25,10 +26,27 @@ def column_names(table: Any) -> list[str]:
     return [str(name) for name in getattr(table, "column_names", table.columns)]
 
 
+def target_names(table: Any) -> list[str] | None:
+    """None for an array, or for a frame whose columns are only numbered."""
+    if not is_frame(table) or (names := column_names(table)) == list(map(str, range(len(names)))):
+        return None
+    return names
+
+
+def in_order(table: Any, names: list[str] | None) -> Any:
+    """A frame with its columns in the order of `names`, if it has any of them."""
+    own = target_names(table)
+    if own is None or names is None or not set(own) & set(names):
+        return table
+    if missing := [name for name in names if name not in own]:
+        raise ValueError(f'there is no column "{missing[0]}" among {own}')
+    return rectangle(table, "the values")[:, [own.index(name) for name in names]]
+
+
 def frame_columns(table: Any) -> Columns:
     """Views of a pandas, Polars or Arrow table's columns. Only one in pieces is copied."""
     if hasattr(table, "iloc"):
-        arrays = [_pandas_column(name, series) for name, series in table.items()]
+        arrays = [_pandas_column(series) for _, series in table.items()]
     else:
         arrays = pa.table(table).columns
     whole = [_in_one_piece(a) if isinstance(a, pa.ChunkedArray) else a for a in arrays]
@@ -39,13 +57,17 @@ def _in_one_piece(pieces: Any) -> Any:
     return pieces.chunk(0) if pieces.num_chunks == 1 else pieces.combine_chunks()
 
 
-def _pandas_column(name: object, series: Any) -> Any:
+def _pandas_column(series: Any) -> Any:
     if series.dtype in (np.float32, np.float64):
         return series.to_numpy()
-    try:
-        return pa.array(series, from_pandas=True)
-    except pa.ArrowException as error:
-        raise TypeError(f'the column "{name}" must hold one kind of value: {error}') from None
+    if series.dtype.name == "category":
+        series = series.cat.rename_categories(lambda c: c if np.isscalar(c) else str(c))
+    with contextlib.suppress(pa.ArrowException):
+        array = pa.array(series, from_pandas=True)
+        if not isinstance(array.type, pa.BaseExtensionType):
+            return array
+    # Periods, intervals, sparse and mixed columns are read as their CSV file would be.
+    return pa.array([None if gap else str(v) for v, gap in zip(series, series.isna(), strict=True)])
 
 
 def array_columns(values: NDArray[Any], names: Sequence[str]) -> Columns:
@@ -59,6 +81,8 @@ def make_frame(columns: Columns, name: str = "the data") -> _core.Frame:
 def numbers(values: ArrayLike, what: str, dtype: type[Any] = np.float64) -> NDArray[Any]:
     """Contiguous, and copied only if it was not that or was of another type."""
     array = np.asarray(values)
+    if array.dtype == object and hasattr(values, "isna"):
+        array = np.where(values.isna(), np.nan, array)
     if array.dtype.kind not in "biufO":
         raise TypeError(f"{what} must be real numbers, not {array.dtype}")
     return np.ascontiguousarray(array, dtype)

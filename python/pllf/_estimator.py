@@ -22,6 +22,7 @@ from ._arrays import Columns, Doubles
 
 from ._problems import Choice, File, Problem
 
+_ROLES, _LISTS = ("group", "item", "time"), ("ignore", "keep", "categorical")
 _WEIGHTS = "(weights)"
 _FLOATS = {"dtype": [np.float64, np.float32], "ensure_all_finite": "allow-nan"}
 
@@ -137,6 +138,8 @@ class DecisionRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             )
         if y is None:
             raise ValueError("DecisionRegressor requires y to be passed, but the target y is None")
+        if groups is not None and self._fold_count() is not None:
+            raise ValueError("groups needs a splitter that uses them, such as cv=GroupKFold()")
         vars(self).pop("_saved", None)
         features = self._features(X, reset=True)
         labels = _arrays.rectangle(y, "y")
@@ -166,8 +169,12 @@ class DecisionRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
                 stack.callback(dispatcher.close)
             evidence = json.loads(search.run(folder, dispatcher))
             saved = _Saved.read(folder)
+        if (validation := evidence.get("validation")) and validation["regret"]["mean"] < -1e-9:
+            warnings.warn(
+                "the regret is negative, so the solver misses the best decision", stacklevel=2
+            )
         self.summary_: str = evidence["summary"]
-        self.validation_: dict[str, Any] | None = evidence.get("validation")
+        self.validation_: dict[str, Any] | None = validation
         self._flat, self._saved = np.asarray(y).ndim == 1, saved
         return self
 
@@ -187,9 +194,8 @@ class DecisionRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 
     def score(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> float:
         """Minus the mean regret per decision, so that higher is better."""
-        targets, labels = self._fitted().targets, _arrays.rectangle(y, "y")
-        if _arrays.is_frame(y) and set(names := _arrays.column_names(y)) == set(targets):
-            targets = names
+        targets = self._fitted().targets
+        labels = _arrays.rectangle(_arrays.in_order(y, targets), "y")
         if labels.shape[1] != len(targets):
             raise ValueError(f"y has {labels.shape[1]} columns, but the model has {len(targets)}")
         features = [column for column in self._features(X) if column[0] not in targets]
@@ -208,7 +214,11 @@ class DecisionRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     def load(cls, folder: File, problem: Problem | None = None) -> Self:
         """Opens a model folder, from `save` or `pllf tune`. `problem` replaces the one it holds."""
         saved = _Saved.read(Path(folder))
-        self = cls(problem or saved.problem())
+        layout = json.loads(saved.files["model.json"])["schema"]["layout"]
+        roles = {
+            role: layout[role] for role in _ROLES + _LISTS if layout[role] not in ("", [], ["*"])
+        }
+        self = cls(problem or saved.problem(), **roles)
         self._saved = saved
         self._flat = len(self._saved.model.targets) == 1
         names = list(dict.fromkeys(self._saved.model.columns))
@@ -249,7 +259,7 @@ class DecisionRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 
     def _target_names(self, problem: Problem, y: Any, width: int, taken: set[str]) -> list[str]:
         name = getattr(y, "name", None)
-        if self.group is not None and width == 1 and not _arrays.is_frame(y):
+        if self.group is not None and width == 1 and _arrays.target_names(y) is None:
             names = [str(name or "y")]
         else:
             names = [name] if isinstance(name, str) and name else problem._item_names(y, width)
@@ -278,6 +288,8 @@ class DecisionRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
                 raise TypeError(f"{name} must be a number, not {value!r}")
         if self.gap < 0 or not (self.time_limit is None or 0 < self.time_limit < np.inf):
             raise ValueError("gap must be 0 or more, and time_limit positive and finite")
+        if not all(np.ndim(getattr(self, role)) == 0 for role in _ROLES):
+            raise TypeError("group, item and time each name one column; join several into one")
         seed = self.random_state
         if not isinstance(seed, Integral) or int(seed) < 0:
             seed = check_random_state(seed).randint(2**31)
@@ -287,7 +299,7 @@ class DecisionRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             "keep": _listed(self.keep) if named else ["*"],
             "categorical": _listed(self.categorical),
             "sample_weight": _WEIGHTS if weighted else "",
-            **{role: str(getattr(self, role) or "") for role in ("group", "item", "time")},
+            **{role: str(getattr(self, role) or "") for role in _ROLES},
         }
         return {
             "table": layout,

@@ -18,12 +18,16 @@ from ._arrays import Doubles
 
 File = str | os.PathLike[str]
 Setting = float | str
-PerItem = Setting | Iterable[Setting]
+PerItem = Setting | Iterable[Setting] | Mapping[str, Setting]
 
 
 def _text(value: object) -> str:
     if isinstance(value, str):
         return value
+    if hasattr(value, "items") and not all(key == k for k, (key, _) in enumerate(value.items())):
+        return ",".join(f"{item}={_text(own)}" for item, own in value.items())
+    if isinstance(value, Mapping):
+        return _text(value.values())
     if isinstance(value, Iterable):
         return ",".join(map(_text, value))
     return repr(float(value))  # type: ignore[arg-type]
@@ -48,7 +52,11 @@ class Problem:
         self._functions: tuple[object, object] = (None, None)
 
     def __repr__(self) -> str:
-        shown = (f"{name}={value}" for name, value in self._options.items() if name != "problem")
+        shown = (
+            f"{name}={value}"
+            for name, value in self._options.items()
+            if name != "problem" or type(self) is Problem
+        )
         return f"{type(self).__name__}({', '.join(shown)})"
 
     def solve(self, values: ArrayLike, known: Any = None) -> Doubles:
@@ -62,6 +70,7 @@ class Problem:
 
     def regret(self, predicted: ArrayLike, true: ArrayLike, known: Any = None) -> Doubles:
         """Per decision, the cost of acting on `predicted` less the least cost, under `true`."""
+        predicted = _arrays.in_order(predicted, _arrays.target_names(true))
         ours, theirs = self._rows(predicted, "predicted"), self._rows(true, "true")
         return self._solver(true, known).regret(ours, theirs, [])
 
@@ -73,8 +82,8 @@ class Problem:
         self._files[option] = (Path(file).name, Path(file).read_bytes())
 
     def _item_names(self, values: Any, width: int) -> list[str]:
-        if _arrays.is_frame(values):
-            return _arrays.column_names(values)
+        if names := _arrays.target_names(values):
+            return names
         if self._items is not None and len(self._items) != width:
             raise ValueError(f"the problem has {len(self._items)} items, but there are {width}")
         return self._items or [f"y{j}" for j in range(width)]

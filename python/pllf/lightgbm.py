@@ -56,7 +56,10 @@ def train(
     def labelled(data: Any) -> Labelled:
         if data.label is None:
             raise ValueError("give each Dataset its label when you make it")
-        return Labelled(loss, data.label, data.weight)
+        rows = Labelled(loss, data.label, data.weight)
+        if np.isnan(rows.labels).any():
+            raise ValueError("LightGBM would read a missing label as 0; leave out those rows")
+        return rows
 
     valid = options.get("valid_sets") or []
     started = [train_set, *([valid] if isinstance(valid, lightgbm.Dataset) else valid)]
@@ -69,6 +72,8 @@ def train(
     finally:
         for data, scores in zip(started, before, strict=True):
             data.set_init_score(scores)
+            if scores is None and data._handle is not None:  # That call alone leaves ours in place.
+                data.set_field("init_score", None)
     first = booster.dump_model(num_iteration=1)["tree_info"][0]
     for leaf in range(first["num_leaves"]):
         booster.set_leaf_output(0, leaf, booster.get_leaf_output(0, leaf) + constant)

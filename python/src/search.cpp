@@ -172,8 +172,12 @@ class Search {
 
 struct Applied {
   Applied(const SavedModel& model, const Frame& frame, Schema::Use use)
-      : rows(model.schema.read(frame.table, use)),
-        predictions(model.predictor.predict(rows.data)) {}
+      : rows(model.schema.read(frame.table, use)), predictions(model.predictor.predict(rows.data)) {
+    for (const auto& [column, notice] : rows.notices) {
+      const nb::gil_scoped_acquire locked;
+      if (PyErr_WarnEx(PyExc_UserWarning, notice.c_str(), 2) != 0) throw nb::python_error();
+    }
+  }
 
   Rows rows;
   Matrix<double> predictions;

@@ -100,6 +100,8 @@ def test_out_never_destroys_what_is_not_ours(trained):
     assert "holds something else" in refusal(
         "decide", "model", "train.csv", "--out", "model/notes.txt"
     )
+    actual = write("actual.csv", [{"time_a": 1, "time_b": 2}])
+    assert "holds something else" in refusal("predict", "model", "train.csv", "--out", actual)
     assert Path("train.csv").read_text() == data
     assert Path("model/notes.txt").read_text() == "mine"
     for _ in range(2):

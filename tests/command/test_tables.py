@@ -5,7 +5,7 @@ from datetime import date
 from pathlib import Path
 
 import pytest
-from helpers import ROUTES, pllf, refusal, routes, table, write
+from helpers import ROUTES, pllf, refusal, routes, run, table, write
 
 
 def respelled(rows, change, *columns):
@@ -116,3 +116,45 @@ def test_no_feature_is_lost_in_coding(feature, options):
         "decide", "model", write("new.csv", [{"x": feature(i), "y": 0} for i in (3, 36)])
     )
     assert [row["choice"] for row in decided] == ["first", "second"]
+
+
+@pytest.mark.parametrize(("word", "place", "factor"), [("Subtotal", 60, 30), ("Average", 120, 1)])
+def test_a_named_summary_is_refused_but_the_same_word_may_be_a_category(word, place, factor):
+    rows = routes()
+    means = {name: factor * sum(row[name] for row in rows) / 120 for name in ("time_a", "time_b")}
+    write("t.csv", [*rows[:place], {"period": word, **means}, *rows[place:]])
+    assert f'row {place + 2}, column "period": "{word}" sums up' in refusal(
+        "tune", "t.csv", *ROUTES, "--out", "model"
+    )
+    for row in rows[::9]:
+        row["period"] = word
+    assert "120 decisions" in pllf("tune", write("t.csv", rows), *ROUTES, "--out", "model")
+
+
+def test_a_first_row_of_dashes_is_refused(trained):
+    write("new.csv", [dict.fromkeys(trained[0], "-"), *trained])
+    assert "row 2 holds only dashes" in refusal("predict", "model", "new.csv")
+
+
+def test_what_the_model_must_do_without_is_noted(trained):
+    assert run("predict", "model", "train.csv").stderr == ""
+    write("new.csv", [{**row, "period": "Late dya", "rain": ""} for row in trained])
+    unseen, empty = run("predict", "model", "new.csv").stderr.splitlines()
+    assert 'row 2, column "period": "Late dya" was not in' in unseen
+    assert 'did you mean "late day"' in unseen
+    assert 'column "rain": it is empty down to row 121' in empty
+
+
+def test_times_of_day_are_hours_and_yes_is_true():
+    rows = [{"at": f"{i % 24}:{7 * i % 60:02}", "wet": ["No", "Yes."][i % 2]} for i in range(96)]
+    for i, row in enumerate(rows):
+        row["time_gap"] = i % 24 + 7 * i % 60 / 60 + 30 * (i % 2) - 20
+    pllf("tune", write("t.csv", rows), *ROUTES, "--loss", "squared", "--single", "--out", "model")
+    write("new.csv", [{"at": "1:30 PM", "wet": "TRUE"}, {"at": "06:15:00", "wet": "0"}])
+    predicted = [float(row["time_gap"]) for row in table("predict", "model", "new.csv")]
+    assert predicted == pytest.approx([23.5, -13.75], abs=0.5)
+
+
+def test_a_table_with_nothing_to_decide_gets_a_hint():
+    rows = [{"x": i % 7, "time_a": 1 + i % 5} for i in range(40)]
+    assert "needs --group" in pllf("tune", write("t.csv", rows), *ROUTES, "--out", "model")

@@ -28,9 +28,15 @@ def each_page(language):
 
 
 def run(*words):
-    mpi = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1", "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe"}
+    mpi = {
+        "OMPI_ALLOW_RUN_AS_ROOT": "1",
+        "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+        "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
+    }
     path = os.pathsep.join([str(BIN), f"{sys.prefix}/bin", os.environ["PATH"]])
-    done = subprocess.run(words, capture_output=True, text=True, env=os.environ | mpi | {"PATH": path})
+    done = subprocess.run(
+        words, capture_output=True, text=True, env=os.environ | mpi | {"PATH": path}
+    )
     assert done.returncode == 0, done.stdout + done.stderr
 
 
@@ -47,7 +53,7 @@ def test_every_snippet_is_of_a_kind_that_is_run_or_is_output():
 
 @pytest.mark.parametrize("page", PAGES, ids=[page.name for page in PAGES])
 def test_links_lead_somewhere(page):
-    for file, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text()):
+    for file, anchor in re.findall(r"[^[]\]\(([^)#]*)#?([^)]*)\)", page.read_text()):
         target = page.parent / file if file else page
         assert target.exists(), file
         if anchor:
@@ -76,7 +82,9 @@ costs = pd.concat([X.pop(name) for name in list(X) if name.startswith("time_")],
 def test_cpp_and_cmake():
     """The C++ snippets become one program, which the CMake snippet links."""
     blocks = "".join(f"{{\n{text}}}\n" for page in PAGES for text in code(page, "cpp"))
-    Path("main.cpp").write_text((HERE / "around_snippets.cpp.in").read_text().replace("@SNIPPETS@", blocks))
+    Path("main.cpp").write_text(
+        (HERE / "around_snippets.cpp.in").read_text().replace("@SNIPPETS@", blocks)
+    )
     [linking] = [text for page in PAGES for text in code(page, "cmake")]
     Path("CMakeLists.txt").write_text(
         "cmake_minimum_required(VERSION 3.25)\nproject(docs CXX)\nadd_executable(mine main.cpp)\n"
@@ -84,7 +92,14 @@ def test_cpp_and_cmake():
         "target_link_libraries(mine PRIVATE pllf::torch pllf::tuning)\n"
     )
     run("cmake", "--install", BIN.parent, "--prefix", "prefix")
-    run("cmake", "-G", "Ninja", "-B", "build", f"-DCMAKE_PREFIX_PATH={Path('prefix').absolute()};{sys.prefix}")
+    run(
+        "cmake",
+        "-G",
+        "Ninja",
+        "-B",
+        "build",
+        f"-DCMAKE_PREFIX_PATH={Path('prefix').absolute()};{sys.prefix}",
+    )
     run("cmake", "--build", "build")
     run("build/mine")
 
@@ -92,5 +107,19 @@ def test_cpp_and_cmake():
 def test_the_loss_file_of_the_docs_is_accepted():
     [text] = re.findall(r'`(\{"breakpoints".*?\})`', (ROOT / "docs/loss.md").read_text())
     Path("loss.json").write_text(text)
-    run("pllf", "tune", "train.csv", "--targets", "time_*", "--problem", "choice", "--model", "linear", "--loss", "loss.json", "--out", "m")
+    run(
+        "pllf",
+        "tune",
+        "train.csv",
+        "--targets",
+        "time_*",
+        "--problem",
+        "choice",
+        "--model",
+        "linear",
+        "--loss",
+        "loss.json",
+        "--out",
+        "m",
+    )
     assert json.loads(Path("m/loss.json").read_text()) == json.loads(text)

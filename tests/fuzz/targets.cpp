@@ -38,7 +38,7 @@ struct Workspace {
 };
 
 const Workspace& workspace() {
-  static const Workspace one;
+  static const Workspace one;  // So a booster is also freed at exit, which must not crash.
   return one;
 }
 

@@ -83,6 +83,52 @@ def test_its_decisions_and_score_follow_from_its_predictions(trips):
     assert (cross_val_score(linear(), X, y, cv=2) > -0.5).all()
 
 
+def test_every_pandas_type_is_coded_as_its_meaning(trips):
+    X, y = trips
+    late = X["period"] == "late"
+    y = y.astype("Float64").mask(y > 19)
+    kinds = {
+        "flag": late,
+        "store": pd.Categorical(np.where(late, 2, 1 + 2 * (X.index % 2))),
+        "bin": pd.cut(late.astype(int), 2),
+        "sparse": pd.arrays.SparseArray(late.astype(float)),
+        "clock": X["date"].where(~late, X["date"] + pd.Timedelta(hours=9)).dt.time,
+        "wait": pd.to_timedelta(late.astype(int), "min"),
+        "month": pd.PeriodIndex(np.where(late, "2024-03", "2024-07"), freq="M"),
+    }
+    for name, values in kinds.items():
+        features = X[["rain"]].assign(**{name: values})
+        model = linear(loss="squared").fit(features, y)
+        assert model.score(features.assign(other=[1, "a"] * 100), y) > -0.25, name
+        other = {"flag": late.astype(int), "wait": kinds["wait"].astype("timedelta64[ms]")}
+        np.testing.assert_array_equal(
+            model.predict(features.assign(**{name: other.get(name, values)})),
+            model.predict(features),
+        )
+
+
+def test_names_count_and_what_cannot_be_used_is_said(trips):
+    X, y = trips
+    model = linear().fit(X, y)
+    with pytest.raises(ValueError, match='no column "time_a"'):
+        model.score(X, y.rename(columns={"time_a": "z"}))
+    with pytest.warns(UserWarning, match='"noon" was not in the training table'):
+        model.predict(X.assign(period="noon"))
+    with pytest.raises(ValueError, match="GroupKFold"):
+        model.fit(X, y, groups=X["cars"])
+    with pytest.warns(UserWarning, match="regret is negative"):
+        linear(pllf.CustomProblem(lambda v: cheapest(-v)), loss="squared").fit(X, y)
+    assert not pllf.Choice().regret(y[y.columns[::-1]], y).any()
+    heavy = pllf.Knapsack(pd.Series({"time_c": 100, "time_a": 1, "time_b": 1}), 4)
+    assert heavy.solve(y[:1]).tolist() == [[1, 1, 0]]
+    assert (
+        linear()
+        .fit(pd.DataFrame(X[["cars"]].to_numpy()), pd.DataFrame(y.to_numpy()))
+        .n_features_in_
+        == 1
+    )
+
+
 def test_rows_without_weight_do_not_count(trips):
     X, y = trips
     spoiled = y.copy()
@@ -219,7 +265,7 @@ def test_a_tuned_loss_leans_the_way_that_the_decision_needs():
         (lambda X, y: (X, y.assign(time_b=-np.inf)), ValueError, "time_b.*infinite"),
         (lambda X, y: (X, np.zeros((200, 2, 2))), ValueError, "one or two dimensions"),
         (lambda X, y: (X, np.array(["a"] * 200)), TypeError, "real numbers"),
-        (lambda X, y: (X.assign(rain=[1, "a"] * 100), y), TypeError, "one kind of value"),
+        (lambda X, y: (X.assign(rain=[1, 2, 3, "a"] * 50), y), ValueError, "is not a number"),
         (lambda X, y: (X.join(y), y), ValueError, "both have a column"),
     ],
 )

@@ -134,6 +134,7 @@ def test_lightgbm_keeps_its_intercept_through_early_stopping_and_saving():
         assert booster.best_score["valid_0"]["pllf"] == pytest.approx(
             pinball(booster.predict(X)), rel=1e-3
         )
+    assert lightgbm.train(params, rows, 5).predict(X).mean() > 1000
     booster.save_model("m.txt")
     ours = without_pllf(
         "import lightgbm; np.save('out', lightgbm.Booster(model_file='m.txt').predict(X))"

@@ -6,7 +6,20 @@
 
 namespace pllf::xgb {
 
+namespace {
+
+thread_local bool ended = false;
+
+struct EndWatch {
+  ~EndWatch() { ended = true; }
+};
+
+}  // namespace
+
+bool thread_has_ended() { return ended; }
+
 void check(int status) {
+  thread_local const EndWatch watch;
   if (status == 0) return;
   const std::string_view message = XGBGetLastError();
   fail("XGBoost: ", message.substr(0, message.find("\nStack trace")));

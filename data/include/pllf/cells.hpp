@@ -29,7 +29,12 @@ struct Dates {
 /// `usual` is the format to take if the column fits several.
 Dates read_dates(const Table& table, size_t column, const std::string& usual = {});
 
-enum class ColumnKind : unsigned char { number, category, date };
+/// Hours since midnight, of a time of day such as 7:30 or 7:30:15 PM.
+std::optional<double> parse_clock(std::string_view text);
+/// NaN where missing.
+std::vector<double> read_clock(const Table& table, size_t column);
+
+enum class ColumnKind : unsigned char { number, category, date, clock };
 /// What most of the column's values are, so that a stray word does not turn numbers into
 /// categories.
 ColumnKind kind_of(const Table& table, size_t column);

@@ -19,9 +19,10 @@ struct FeatureCoding {
 
   /// What each feature is, such as `rain`, `period=am` or `date:month`.
   std::vector<std::string> feature_names() const;
-  /// Writes the features of the table's `rows` into `features`, from column `first` on.
-  void write(const Table& table, std::span<const size_t> rows, Matrix<float>& features,
-             size_t first) const;
+  /// Writes the features of the table's `rows` into `features`, from column `first` on. Returns a
+  /// notice if a category is unseen or the column is empty.
+  std::string write(const Table& table, std::span<const size_t> rows, Matrix<float>& features,
+                    size_t first) const;
 
   std::string column;
   ColumnKind kind = ColumnKind::number;

@@ -10,6 +10,9 @@ namespace pllf {
 
 std::string_view trim(std::string_view text);
 
+/// Its start, for a message, cut between characters.
+std::string_view shortened(std::string_view text, size_t most = 60);
+
 /// The form that names are compared in: Unicode's NFKC case folding, with single spaces.
 std::string fold(std::string_view name);
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -29,6 +30,8 @@ struct Rows {
   Dataset data;
   std::vector<size_t> source;  ///< Per row of the data, its row of the table.
   std::vector<double> times;   ///< Per decision, if they are ordered by time.
+  /// By column, what the model had to do without: an unseen category, or any value at all.
+  std::map<std::string, std::string> notices;
 
   /// A column of the table, or a matrix with its rows, in the data's order.
   std::vector<double> arranged(const std::vector<double>& column) const;
@@ -64,21 +67,6 @@ struct Schema {
   std::vector<std::string> items;  ///< The targets, or a long table's items in their natural order.
   std::vector<FeatureCoding> features;
   std::vector<std::string> left_out;  ///< Columns that only number or name the rows.
-};
-
-/// Refuses a target column that is empty, and a last row of totals, in a file that comes in parts.
-class TargetCheck {
- public:
-  void add(const Table& table, const Rows& rows);
-  void finish(const Schema& schema) const;
-
- private:
-  struct Column {
-    bool any = false;
-    double sum = 0, largest = 0, last = 0;  // The first two are of the rows above the last.
-  };
-  std::vector<Column> columns_;
-  std::string file_, last_row_;
 };
 
 }  // namespace pllf

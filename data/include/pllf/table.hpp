@@ -28,7 +28,7 @@ struct GivenColumn {
   struct Numbers {
     const T* data;
     size_t size;
-    std::ptrdiff_t stride = 1;
+    std::ptrdiff_t stride;
   };
   /// In Arrow's C interface. The table takes both over.
   struct Exported {
@@ -64,6 +64,8 @@ class Table {
 
   /// Without spaces around it.
   std::string_view text(size_t row, size_t column) const;
+  /// Whether its source, such as a data frame, says that it holds categories.
+  bool holds_categories(size_t column) const;
   /// Whether the column is stored as numbers, which then need no parsing.
   bool holds_numbers(size_t column) const;
   /// Of such a column, with NaN where missing.
