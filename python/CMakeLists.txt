@@ -3,7 +3,8 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARI
                 OUTPUT_STRIP_TRAILING_WHITESPACE)
 find_package(nanobind 2.9 CONFIG REQUIRED)
 
-nanobind_add_module(_core NB_SUPPRESS_WARNINGS src/losses.cpp src/module.cpp src/problems.cpp src/search.cpp)
+nanobind_add_module(_core NB_SUPPRESS_WARNINGS
+  src/losses.cpp src/model.cpp src/module.cpp src/problems.cpp src/search.cpp)
 pllf_target(_core)
 target_link_libraries(_core PRIVATE pllf::data ${CMAKE_DL_LIBS})
 target_compile_definitions(_core PRIVATE PLLF_VERSION="${PROJECT_VERSION}")

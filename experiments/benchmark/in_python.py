@@ -15,14 +15,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pllf
 import torch
 import xgboost
-from timing import options
-
-import pllf
 from pllf import DecisionRegressor
 from pllf.torch import PLLFLoss
 from pllf.xgboost import Objective
+from timing import options
 
 LOSS = pllf.Loss(
     [-3, -2, -1.4, -1, -0.2, 0, 0.2, 0.4, 0.8, 1.2, 1.8, 3.2],

@@ -19,7 +19,6 @@ from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from . import _arrays, _core, _remote
 from ._arrays import Columns, Doubles
-
 from ._problems import Choice, File, Problem
 
 _ROLES, _LISTS = ("group", "item", "time"), ("ignore", "keep", "categorical")
@@ -140,7 +139,7 @@ class DecisionRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             raise ValueError("DecisionRegressor requires y to be passed, but the target y is None")
         if groups is not None and self._fold_count() is not None:
             raise ValueError("groups needs a splitter that uses them, such as cv=GroupKFold()")
-        vars(self).pop("_saved", None)
+        self.__dict__.pop("_saved", None)
         features = self._features(X, reset=True)
         labels = _arrays.rectangle(y, "y")
         targets = self._target_names(problem, y, labels.shape[1], {name for name, _ in features})

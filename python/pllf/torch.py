@@ -20,7 +20,7 @@ def _require_same_shape(input: Tensor, target: Tensor) -> None:
     if input.shape != target.shape:
         raise ValueError(
             f"the predictions have the shape {tuple(input.shape)} and the labels "
-            f"{tuple(target.shape)}; they must be equal, since broadcasting would compare every pair"
+            f"{tuple(target.shape)}; they must be equal, as broadcasting would compare every pair"
         )
 
 

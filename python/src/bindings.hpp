@@ -75,6 +75,7 @@ using RowFolds = std::vector<std::pair<std::vector<size_t>, std::vector<size_t>>
 Matrix<double> amounts_of(const Decisions& decisions, const Rows& rows);
 
 void bind_losses(nb::module_& module);
+void bind_model(nb::module_& module);
 void bind_problems(nb::module_& module);
 void bind_search(nb::module_& module);
 

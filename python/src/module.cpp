@@ -52,4 +52,5 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
   bind_losses(module);
   bind_problems(module);
   bind_search(module);
+  bind_model(module);
 }

@@ -1,4 +1,4 @@
-"""Whatever ends `tune`, the last model is whole, and the same command then ends with the same one."""
+"""Whatever ends `tune`, the last model is whole, and the same command then finishes the job."""
 
 import os
 import random

@@ -4,9 +4,8 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import pytest
-
 import pllf
+import pytest
 
 SUBSETS = np.array(list(itertools.product([0, 1], repeat=4)))
 EDGES = [("s", "a"), ("a", "t"), ("s", "b"), ("b", "t")]

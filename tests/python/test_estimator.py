@@ -13,8 +13,10 @@ from pathlib import Path
 import distributed
 import numpy as np
 import pandas as pd
+import pllf
 import pyarrow as pa
 import pytest
+from pllf import DecisionRegressor
 from sklearn.linear_model import QuantileRegressor
 from sklearn.model_selection import (
     GroupKFold,
@@ -24,9 +26,6 @@ from sklearn.model_selection import (
     cross_val_score,
 )
 from sklearn.utils.estimator_checks import check_estimator
-
-import pllf
-from pllf import DecisionRegressor
 
 
 def command(*words):

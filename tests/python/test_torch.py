@@ -2,10 +2,9 @@ import copy
 import pickle
 
 import pandas as pd
+import pllf
 import pytest
 import torch
-
-import pllf
 from pllf.torch import PLLFLoss, SPOPlusLoss
 
 LOSS = pllf.Loss([-1, 0, 2], [-3, -1, 1, 4])

@@ -5,15 +5,14 @@ from concurrent.futures import ProcessPoolExecutor
 
 import lightgbm
 import numpy as np
+import pllf
+import pllf.lightgbm
 import pytest
 import xgboost
+from pllf.xgboost import Objective
 from sklearn.base import clone
 from sklearn.metrics import mean_pinball_loss
 from xgboost.tracker import RabitTracker
-
-import pllf
-import pllf.lightgbm
-from pllf.xgboost import Objective
 
 LOSS = pllf.Loss.quantile(0.9)
 PARAMS = {"max_depth": 2, "nthread": 1}

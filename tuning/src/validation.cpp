@@ -71,12 +71,12 @@ void check_folds(const std::vector<Fold>& folds, size_t decisions) {
     require(folds[k].training.size() >= 2 && !folds[k].validation.empty(), "fold ", k,
             " needs two decisions to fit on and one to judge by");
     for (const size_t i : folds[k].validation) {
-      require(i < decisions, "fold ", k, " names decision ", i, " of ", decisions);
+      require(i < decisions, "fold ", k, ": there is no decision ", i, " among ", decisions);
       require(judged_in[i] == folds.size(), "decision ", i, " is validated twice");
       judged_in[i] = k;
     }
     for (const size_t i : folds[k].training) {
-      require(i < decisions, "fold ", k, " names decision ", i, " of ", decisions);
+      require(i < decisions, "fold ", k, ": there is no decision ", i, " among ", decisions);
       require(judged_in[i] != k, "fold ", k, " both fits on and judges by decision ", i);
     }
   }

@@ -1,5 +1,6 @@
 #include "pllf/xgb/handles.hpp"
 
+#include <atomic>
 #include <string_view>
 
 #include "interface.hpp"
@@ -16,7 +17,21 @@ struct EndWatch {
 
 }  // namespace
 
-bool thread_has_ended() { return ended; }
+// Freeing uses XGBoost's thread-local objects, which are gone by the time that statics are
+// destroyed. Such a handle is kept reachable, so that no leak checker reports it.
+void release(void* handle, int (*free)(void*)) {
+  struct Kept {
+    void* handle;
+    const Kept* next;
+  };
+  static std::atomic<const Kept*> kept = nullptr;
+  if (ended) {
+    auto* own = new Kept{handle, nullptr};
+    own->next = kept.exchange(own);
+  } else {
+    free(handle);
+  }
+}
 
 void check(int status) {
   thread_local const EndWatch watch;

@@ -14,15 +14,12 @@ namespace pllf::xgb {
 /// Throws XGBoost's own message as an `Error` unless the status of a call is 0.
 void check(int status);
 
-/// Whether this thread is past its thread-local objects' end, as it is when statics are destroyed.
-bool thread_has_ended();
+/// Frees a handle, unless the program is ending and that is no longer safe.
+void release(void* handle, int (*free)(void*));
 
 template <int (*Free)(void*)>
 struct Release {
-  void operator()(void* handle) const {
-    // Freeing uses XGBoost's thread-local objects, and would crash without them.
-    if (!thread_has_ended()) Free(handle);
-  }
+  void operator()(void* handle) const { release(handle, Free); }
 };
 using DMatrix = std::unique_ptr<void, Release<XGDMatrixFree>>;
 using Booster = std::unique_ptr<void, Release<XGBoosterFree>>;

@@ -1,0 +1,71 @@
+#include "bindings.hpp"
+
+namespace pllf::python {
+namespace {
+
+struct Applied {
+  Applied(const SavedModel& model, const Frame& frame, Schema::Use use)
+      : rows(model.schema.read(frame.table, use)), predictions(model.predictor.predict(rows.data)) {
+    for (const auto& [column, notice] : rows.notices) {
+      const nb::gil_scoped_acquire locked;
+      if (PyErr_WarnEx(PyExc_UserWarning, notice.c_str(), 2) != 0) throw nb::python_error();
+    }
+  }
+
+  Rows rows;
+  Matrix<double> predictions;
+};
+
+auto with_problem(const SavedModel& model, const Frame& frame, const Description& given,
+                  Schema::Use use, auto work) {
+  const auto custom = given.custom();
+  const nb::gil_scoped_release released;
+  Applied applied(model, frame, use);
+  const PosedProblem posed(given.spec, model.schema, frame.table, applied.rows, custom);
+  std::optional<decltype(work(posed.problem(), applied))> result;
+  with_threads(custom ? 1 : 0, [&] { result = work(posed.problem(), applied); });
+  return std::move(*result);
+}
+
+}  // namespace
+
+void bind_model(nb::module_& module) {
+  using enum Schema::Use;
+  nb::class_<SavedModel>(module, "Model")
+      .def("__init__",
+           [](SavedModel* self, const std::filesystem::path& folder) {
+             new (self) SavedModel(unlocked([&] { return load_model(folder); }));
+           })
+      .def_prop_ro("targets", [](const SavedModel& model) { return model.schema.targets; })
+      .def_prop_ro("columns",
+                   [](const SavedModel& model) { return model.schema.needed_columns(predicting); })
+      .def("predict",
+           [](const SavedModel& model, const Frame& frame) {
+             return to_numpy(unlocked([&] {
+               const Applied applied(model, frame, predicting);
+               return applied.rows.in_table_order(applied.predictions);
+             }));
+           })
+      .def("decide",
+           [](const SavedModel& model, const Frame& frame, const Description& problem) {
+             return to_numpy(with_problem(
+                 model, frame, problem, predicting, [](const Problem& posed, const Applied& on) {
+                   return amounts_of(decide(posed, on.rows.data, on.predictions), on.rows);
+                 }));
+           })
+      .def("regret", [](SavedModel model, const Frame& frame, const Description& problem,
+                        const std::string& weights) {
+        if (!weights.empty()) model.schema.layout.sample_weight = weights;
+        return with_problem(
+            model, frame, problem, evaluating, [](const Problem& posed, const Applied& on) {
+              const double regret = Hindsight(posed, on.rows.data).regret(on.predictions);
+              require(!std::isnan(regret),
+                      "no decision has all its targets, so regret cannot be scored");
+              return regret;
+            });
+      });
+  module.def("model_files", model_files, Unlocked());
+  module.def("copy_model", copy_model, Unlocked());
+}
+
+}  // namespace pllf::python
