@@ -25,6 +25,14 @@ std::vector<Loss> losses_from_json(const json& saved) {
   return losses;
 }
 
+// JSON's own conversion would cut any other number short, or overflow.
+template <class T>
+T whole_number(const json& value, const char* what) {
+  T number = 0;
+  require(from_text(value.dump(), number), "the ", what, " must be a whole number, not ", value.dump());
+  return number;
+}
+
 // A mistyped key would otherwise be ignored.
 void require_keys(const json& object, const std::vector<std::string>& keys, const char* what) {
   for (const auto& item : object.items()) {
@@ -96,7 +104,7 @@ ProblemSpec problem_from_json(const json& saved, const fs::path& folder) {
 
 json read_versioned(const fs::path& file) try {
   auto saved = json::parse(read_file(file));
-  const int format = saved.at("pllf_format");
+  const int format = whole_number<int>(saved.at("pllf_format"), "format version");
   require(format <= kModelFormat, file, " has format ", format, ", but this pllf reads up to ",
           kModelFormat, "; upgrade pllf");
   return saved;
@@ -147,7 +155,7 @@ json RecipeFile::to_json(const Recipe& recipe) {
 Recipe RecipeFile::recipe(std::span<const std::string> feature_names,
                           const std::string& device) const try {
   require_keys(fit, {"seed", "difference", "members"}, "a fit");
-  Recipe result{.difference = fit.at("difference"), .seed = fit.at("seed")};
+  Recipe result{.difference = fit.at("difference"), .seed = whole_number<std::uint64_t>(fit.at("seed"), "seed")};
   for (const auto& member : fit.at("members")) {
     require_keys(member, {"learner", "parameters", "loss", "basis", "pilot", "from_pilot", "stage"},
                  "a member");
@@ -160,7 +168,7 @@ Recipe RecipeFile::recipe(std::span<const std::string> feature_names,
                               .basis = member.at("basis"),
                               .pilot = member.at("pilot"),
                               .from_pilot = member.at("from_pilot"),
-                              .stage = member.value("stage", Candidate::kLastStage)});
+                              .stage = whole_number<int>(member.value("stage", json(Candidate::kLastStage)), "stage")});
   }
   return result;
 } catch (const std::exception& error) {
