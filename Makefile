@@ -6,6 +6,7 @@ JOBS ?= $(shell nproc)
 export PATH := $(ENV)/bin:$(PATH)
 # Paths relative to the checkout let ccache serve another clone.
 export CCACHE_BASEDIR := $(CURDIR)
+export LSAN_OPTIONS := suppressions=$(CURDIR)/tests/leaks.supp:print_suppressions=0
 
 BUILD := $(ENV)/bin/cmake --build build --parallel $(JOBS)
 CTEST := $(ENV)/bin/ctest --parallel $(JOBS) --output-on-failure
