@@ -14,6 +14,7 @@ Loss::Loss(Shape shape) : shape_(std::move(shape)) {
   const auto& k = shape_.slopes;
   for (std::size_t i = 0; i < t.size(); ++i) {
     require(std::isfinite(t[i]), "breakpoints must be finite, but one is ", t[i]);
+    require(std::abs(t[i]) <= 1e100, "a breakpoint is ", t[i], "; the limit is 1e100");
     if (i > 0) require(t[i - 1] < t[i], "breakpoints must increase: ", t[i], " follows ", t[i - 1]);
   }
   origin_ = std::ranges::find(t, 0.0) - t.begin();
@@ -25,6 +26,9 @@ Loss::Loss(Shape shape) : shape_(std::move(shape)) {
     const bool left = i <= origin_;
     require(left ? k[i] < 0 : k[i] > 0, "slopes[", i, "] is ", k[i], ", but slopes ",
             left ? "left of 0 must be negative" : "right of 0 must be positive");
+    // The kernels may work in floats.
+    require(std::abs(k[i]) >= 1e-30 && std::abs(k[i]) <= 1e30, "slopes[", i, "] is ", k[i],
+            ", but a slope's size must lie between 1e-30 and 1e30");
   }
 
   intercepts_.resize(k.size());

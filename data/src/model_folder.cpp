@@ -116,10 +116,13 @@ Predictor load_predictor(const json& saved, const fs::path& folder) {
 // One made-up row passes through every part, each of which checks what it is given.
 void require_consistent(const SavedModel& model, const fs::path& folder) try {
   const Schema& schema = model.schema;
-  require(schema.grouped() ? schema.targets.size() == 1 : schema.items == schema.targets, "its items do not fit its targets");
-  const Dataset row{.features = Matrix<float>(1, schema.feature_names().size()), .starts = schema.grouped() ? index_range(0, 2) : std::vector<size_t>()};
+  require(schema.grouped() ? schema.targets.size() == 1 : schema.items == schema.targets,
+          "its items do not fit its targets");
+  const Dataset row{.features = Matrix<float>(1, schema.feature_names().size()),
+                    .starts = schema.grouped() ? index_range(0, 2) : std::vector<size_t>()};
   const size_t outputs = model.predictor.predict(row).cols();
-  require(outputs > 0 && outputs == schema.targets.size(), "it predicts ", outputs, " values for ", schema.targets.size(), " targets");
+  require(outputs > 0 && outputs == schema.targets.size(), "it predicts ", outputs, " values for ",
+          schema.targets.size(), " targets");
 } catch (const Error& error) {
   fail(folder, " is damaged: ", error.what());
 }
@@ -236,7 +239,8 @@ SavedModel load_model(const fs::path& folder) try {
   for (const char* name : ProblemSpec::kFileOptions) {
     if (saved.at("problem").contains(name)) inside(folder, saved["problem"][name]);
   }
-  SavedModel model{saved.at("schema"), problem_from_json(saved.at("problem"), folder), load_predictor(saved.at("predictor"), folder)};
+  SavedModel model{saved.at("schema"), problem_from_json(saved.at("problem"), folder),
+                   load_predictor(saved.at("predictor"), folder)};
   require_consistent(model, folder);
   return model;
 } catch (const json::exception& error) {

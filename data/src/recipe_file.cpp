@@ -29,7 +29,8 @@ std::vector<Loss> losses_from_json(const json& saved) {
 template <class T>
 T whole_number(const json& value, const char* what) {
   T number = 0;
-  require(from_text(value.dump(), number), "the ", what, " must be a whole number, not ", value.dump());
+  require(from_text(value.dump(), number), "the ", what, " must be a whole number, not ",
+          value.dump());
   return number;
 }
 
@@ -155,7 +156,8 @@ json RecipeFile::to_json(const Recipe& recipe) {
 Recipe RecipeFile::recipe(std::span<const std::string> feature_names,
                           const std::string& device) const try {
   require_keys(fit, {"seed", "difference", "members"}, "a fit");
-  Recipe result{.difference = fit.at("difference"), .seed = whole_number<std::uint64_t>(fit.at("seed"), "seed")};
+  Recipe result{.difference = fit.at("difference"),
+                .seed = whole_number<std::uint64_t>(fit.at("seed"), "seed")};
   for (const auto& member : fit.at("members")) {
     require_keys(member, {"learner", "parameters", "loss", "basis", "pilot", "from_pilot", "stage"},
                  "a member");
@@ -163,12 +165,13 @@ Recipe RecipeFile::recipe(std::span<const std::string> feature_names,
     for (const auto& item : member.at("parameters").items()) {
       parameters[item.key()] = parameter_text(item.value(), feature_names);
     }
-    result.members.push_back({.learner = make_learner(member.at("learner"), parameters, device),
-                              .loss = loss_from_json(member.at("loss")),
-                              .basis = member.at("basis"),
-                              .pilot = member.at("pilot"),
-                              .from_pilot = member.at("from_pilot"),
-                              .stage = whole_number<int>(member.value("stage", json(Candidate::kLastStage)), "stage")});
+    result.members.push_back(
+        {.learner = make_learner(member.at("learner"), parameters, device),
+         .loss = loss_from_json(member.at("loss")),
+         .basis = member.at("basis"),
+         .pilot = member.at("pilot"),
+         .from_pilot = member.at("from_pilot"),
+         .stage = whole_number<int>(member.value("stage", json(Candidate::kLastStage)), "stage")});
   }
   return result;
 } catch (const std::exception& error) {
