@@ -68,7 +68,7 @@ lint: build/build.ninja
 	$(ENV)/bin/ruff format --check
 	$(ENV)/bin/mypy
 	$(ENV)/bin/run-clang-tidy -p build -j $(JOBS) -quiet -hide-progress \
-	  -extra-arg=-isystem$(ENV)/include
+	  -extra-arg=-isystem$(ENV)/include '^(?!.*/\.env/)'
 
 format: $(ENV)/.ready
 	$(ENV)/bin/clang-format -i $(SOURCES)

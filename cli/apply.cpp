@@ -20,8 +20,9 @@ void read_parts(const Arguments& arguments, const Schema& schema, Schema::Use us
   for_each_part(arguments.table, schema, use, arguments.spelling,
                 [&](const Table& table, Rows& rows) {
                   for (const auto& [column, notice] : rows.notices) {
-                    if (noticed.insert(column).second)
+                    if (noticed.insert(column).second) {
                       std::cerr << "pllf: note: " << notice << '\n';
+                    }
                   }
                   take(table, rows);
                 });

@@ -49,8 +49,9 @@ class Axis {
 
   std::vector<double> ticks() const {
     std::vector<double> values;
-    for (auto k = std::llround(low_ / step_); k <= std::llround(high_ / step_); ++k)
+    for (auto k = std::llround(low_ / step_); k <= std::llround(high_ / step_); ++k) {
       values.push_back(static_cast<double>(k) * step_);
+    }
     return values;
   }
 
@@ -88,8 +89,9 @@ std::string table(const std::vector<std::string>& header,
 
 std::string bars(const std::string& names, const std::string& values, std::span<const Bar> rows) {
   double most = 0;
-  for (const Bar& bar : rows)
+  for (const Bar& bar : rows) {
     most = std::max({most, bar.value.mean, std::isfinite(bar.value.high) ? bar.value.high : 0});
+  }
   const auto share = [&](double value) {
     return concat(most > 0 ? std::round(1000 * std::clamp(value / most, 0.0, 1.0)) / 10 : 0, '%');
   };
@@ -131,11 +133,13 @@ std::string plot(const std::string& across, const std::string& up, std::span<con
     std::string path;
     for (const auto& [a, b] : points) {
       path += concat(x(a), ',', y(b), ' ');
-      if (style == std::string_view("dots"))
+      if (style == std::string_view("dots")) {
         text += concat("<circle r='3.5' cx='", x(a), "' cy='", y(b), "'/>");
+      }
     }
-    if (style != std::string_view("dots"))
+    if (style != std::string_view("dots")) {
       text += concat("<polyline class='", style, "' points='", path, "'/>");
+    }
   }
   return text + "</svg>\n";
 }

@@ -47,8 +47,9 @@ void run_on_ranks(const JobBatch& batch) {
   own.accept = [&](size_t j, const JobResult& result) {
     batch.accept(j, result);
     const std::scoped_lock lock(mutex);
-    for (const size_t n : {j, result.scores.size(), result.predictions.size()})
+    for (const size_t n : {j, result.scores.size(), result.predictions.size()}) {
       sent.push_back(static_cast<double>(n));
+    }
     sent.insert(sent.end(), result.scores.begin(), result.scores.end());
     sent.insert(sent.end(), result.predictions.begin(), result.predictions.end());
   };

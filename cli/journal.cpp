@@ -58,7 +58,8 @@ void Journal::read() {
   if (!own.empty()) std::memcpy(own.data(), bytes.data(), own.size() * sizeof(double));
   const auto numbers = ranks().gather(own);
   for (std::span rest(numbers); rest.size() > 4 && rest[0] == static_cast<double>(search_);) {
-    if (!(rest[2] >= 0 && rest[2] <= static_cast<double>(rest.size() - 4))) break;
+    const bool fits = rest[2] >= 0 && rest[2] <= static_cast<double>(rest.size() - 4);
+    if (!fits) break;
     const auto record = rest.first(3 + static_cast<size_t>(rest[2]));
     if (rest[record.size()] != static_cast<double>(key_of(record))) break;
     scores_[static_cast<std::uint64_t>(record[1])].assign(record.begin() + 3, record.end());

@@ -119,10 +119,11 @@ std::string feature_section(const History& history, const Predictor& predictor) 
   for (const auto& [name, rise] : importance.columns) {
     if (rows.size() < kListed && rise.mean > 0) rows.push_back({name, rise});
   }
-  if (rows.empty())
+  if (rows.empty()) {
     return section(
         "The features that matter",
         "Shuffling a column did not raise the regret, or too few decisions are complete to tell.");
+  }
   return section("The features that matter",
                  concat("How much the mean regret rises when one column is shuffled among ",
                         importance.decisions,
@@ -159,8 +160,9 @@ std::string report_page(const History& history, const Outcome& outcome,
   std::string body = element("p", summarise_table(history.schema, data)) + regret_section(outcome) +
                      model_section(outcome) + loss_section(history, outcome) +
                      progress_section(outcome);
-  if (outcome.searched || outcome.evolved)
+  if (outcome.searched || outcome.evolved) {
     body += feature_section(history, outcome.model.predictor);
+  }
   if (const auto& search = outcome.searched) {
     body +=
         costly_section(history, search->regrets, [&](size_t k) { return search->positions[k]; });

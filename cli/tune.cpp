@@ -41,8 +41,9 @@ void tune(const Arguments& arguments) {
   if (arguments.recipe.empty()) {
     if (leads()) choices.options.progress = show_progress("Tuning");
     choices.options.dispatcher = [&](const JobBatch& batch) { journal.dispatch(batch); };
-    if (leads() && journal.recorded() > 0)
+    if (leads() && journal.recorded() > 0) {
       std::cerr << "Resuming after " << journal.recorded() << " fits.\n";
+    }
     outcome = train(history, choices);
     choices.options.progress = nullptr;
   } else {

@@ -77,8 +77,9 @@ void multiply_as(Block<const T> a, Block<const T> b, Block<T> c) {
   for (; col + kWide * lanes <= c.cols; col += kWide * lanes) {
     multiply_columns<kWide, false, Kind>(a, b, c, col);
   }
-  for (; col + 2 * lanes <= c.cols; col += 2 * lanes)
+  for (; col + 2 * lanes <= c.cols; col += 2 * lanes) {
     multiply_columns<2, false, Kind>(a, b, c, col);
+  }
   for (; col < c.cols; col += lanes) multiply_columns<1, true, Kind>(a, b, c, col);
 }
 

@@ -36,8 +36,9 @@ class ConstantRisk {
     if (!loss_.convex()) {
       constexpr int kSteps = 16;
       std::array<Risk, kSteps + 1> grid{low};
-      for (int i = 1; i < kSteps; ++i)
+      for (int i = 1; i < kSteps; ++i) {
         grid[i] = at(std::lerp(low.constant, high.constant, 1.0 * i / kSteps));
+      }
       grid[kSteps] = high;
       const auto least = std::ranges::min_element(grid, {}, &Risk::value) - grid.begin();
       const auto left =

@@ -19,8 +19,9 @@ bool is_missing(std::string_view text) {
 
 ColumnKind kind_of(const Table& table, size_t column) {
   if (table.holds_categories(column)) return ColumnKind::category;
-  if (table.holds_numbers(column) && table.spelling().date_format.empty())
+  if (table.holds_numbers(column) && table.spelling().date_format.empty()) {
     return ColumnKind::number;
+  }
   constexpr size_t kSample = 1000;
   size_t present = 0;
   size_t numbers = 0;

@@ -43,8 +43,9 @@ std::set<std::string> categories(const Table& table, size_t column, size_t rows,
 std::optional<size_t> find_level(const std::vector<std::string>& levels, std::string_view text) {
   std::vector spellings{fold(text), level_of(text)};
   for (const auto& same : {std::array{"true", "yes", "1"}, std::array{"false", "no", "0"}}) {
-    if (levels.size() <= 2 && std::ranges::count(same, spellings[1]) > 0)
+    if (levels.size() <= 2 && std::ranges::count(same, spellings[1]) > 0) {
       spellings.insert(spellings.end(), same.begin(), same.end());
+    }
   }
   for (const auto& spelling : spellings) {
     const auto found = std::ranges::equal_range(levels, spelling);
@@ -77,8 +78,9 @@ std::vector<float> natural_places(const std::vector<std::string>& levels) {
   auto order = index_range(0, levels.size());
   std::ranges::sort(order, natural_less, [&](size_t k) -> auto& { return levels[k]; });
   std::vector<float> places(levels.size());
-  for (size_t k = 0; k < order.size(); ++k)
+  for (size_t k = 0; k < order.size(); ++k) {
     places[order[k]] = static_cast<float>(k) / static_cast<float>(order.size());
+  }
   return places;
 }
 
@@ -169,8 +171,9 @@ std::string FeatureCoding::write(const Table& table, std::span<const size_t> row
   } else if (kind != ColumnKind::category) {
     values = kind == ColumnKind::clock ? read_clock(table, source)
                                        : read_numbers(table, source, kNumberRemedy);
-    for (size_t i = 0; i < rows.size(); ++i)
+    for (size_t i = 0; i < rows.size(); ++i) {
       features(i, first) = static_cast<float>(values[rows[i]] - offset);
+    }
   } else {
     values = read_levels(table, source, levels, unseen);
     const auto places = has_order ? natural_places(levels) : std::vector<float>();
@@ -178,9 +181,10 @@ std::string FeatureCoding::write(const Table& table, std::span<const size_t> row
       const bool known = !std::isnan(values[rows[i]]);
       const size_t level = known ? static_cast<size_t>(values[rows[i]]) : 0;
       if (known) features(i, first + level) = 1;
-      if (has_order)
+      if (has_order) {
         features(i, first + levels.size()) =
             known ? places[level] : std::numeric_limits<float>::quiet_NaN();
+      }
     }
   }
 
@@ -190,8 +194,9 @@ std::string FeatureCoding::write(const Table& table, std::span<const size_t> row
                   "\" was not in the training table, so it counts as no category",
                   suggest(levels, text));
   }
-  if (values.size() == 1 || !std::ranges::all_of(values, [](double x) { return std::isnan(x); }))
+  if (values.size() == 1 || !std::ranges::all_of(values, [](double x) { return std::isnan(x); })) {
     return {};
+  }
   return concat(table.where(0, source), ": it is empty down to row ", table.line(table.rows() - 1));
 }
 

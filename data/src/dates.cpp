@@ -78,9 +78,10 @@ std::vector<double> read_clock(const Table& table, size_t column) {
     const auto text = table.text(row, column);
     if (is_missing(text)) continue;
     const auto value = text == "24:00" ? 24 : parse_clock(text);
-    if (!value)
+    if (!value) {
       fail(table.where(row, column), ": \"", shortened(text),
            "\" is not a time of day; correct it, or tune with --categorical");
+    }
     hours[row] = *value;
   }
   return hours;
@@ -89,8 +90,9 @@ std::vector<double> read_clock(const Table& table, size_t column) {
 Dates read_dates(const Table& table, size_t column, const std::string& usual) {
   std::string& settled = table.settled(column).date_format;
   const auto settle = [&](const Dates& dates) {
-    if (std::ranges::any_of(dates.seconds, [](double s) { return !std::isnan(s); }))
+    if (std::ranges::any_of(dates.seconds, [](double s) { return !std::isnan(s); })) {
       settled = dates.format;
+    }
     return dates;
   };
   if (settled.empty() && !usual.empty() && table.spelling().date_format.empty()) {

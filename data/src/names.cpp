@@ -60,8 +60,10 @@ std::string_view trim(std::string_view text) {
 
 std::string_view shortened(std::string_view text, size_t most) {
   // Bytes of the form 10xxxxxx continue a character.
-  while (most > 0 && most < text.size() && (static_cast<unsigned char>(text[most]) & 0xc0U) == 0x80)
+  while (most > 0 && most < text.size() &&
+         (static_cast<unsigned char>(text[most]) & 0xc0U) == 0x80) {
     --most;
+  }
   return text.substr(0, most);
 }
 

@@ -137,8 +137,9 @@ class Builder {
     std::vector<std::string> ordered;
     for (const auto& item : all_items()) {
       const auto place = find_name(names, item);
-      if (!place)
+      if (!place) {
         fail("--", name, " has no value for the item \"", item, '"', suggest(names, item));
+      }
       ordered.push_back(values[*place]);
     }
     return ordered;
@@ -148,8 +149,9 @@ class Builder {
     const auto& text = option(name);
     if (table_.find(text)) return {setting(name, text, false)};
     PerItem list;
-    for (const auto& part : in_item_order(name, text))
+    for (const auto& part : in_item_order(name, text)) {
       list.settings.push_back(setting(name, part, false));
+    }
     const size_t given = list.settings.size();
     require(given == 1 || given == all_items().size(), "--", name, " lists ", given, " values for ",
             schema_.items.size(), " items; give one for all or one for each");

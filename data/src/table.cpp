@@ -22,8 +22,9 @@ class Table::Cells {
 
   Cells(std::shared_ptr<arrow::Array> array, std::string what)
       : array_(std::move(array)), what_(std::move(what)) {
-    if (array_->type_id() == arrow::Type::STRING)
+    if (array_->type_id() == arrow::Type::STRING) {
       text_ = std::static_pointer_cast<arrow::StringArray>(array_);
+    }
     double per_unit = 1;
     if (array_->type_id() == arrow::Type::DURATION) {  // In seconds, whatever its own unit.
       const int unit = static_cast<const arrow::DurationType&>(*array_->type()).unit();
@@ -48,8 +49,9 @@ class Table::Cells {
   Cells(GivenColumn::Numbers<T> given, std::string what)
       : numbers([given] {
           std::vector<double> values(given.size);
-          for (size_t i = 0; i < given.size; ++i)
+          for (size_t i = 0; i < given.size; ++i) {
             values[i] = given.data[static_cast<std::ptrdiff_t>(i) * given.stride];
+          }
           return values;
         }),
         what_(std::move(what)) {}

@@ -41,8 +41,9 @@ class FileStream final : public arrow::io::InputStream {
   bool closed() const override { return false; }
   arrow::Result<int64_t> Tell() const override { return position_; }
   arrow::Result<int64_t> Read(int64_t size, void* out) override {
-    if (in_.read(static_cast<char*>(out), size).bad())
+    if (in_.read(static_cast<char*>(out), size).bad()) {
       return arrow::Status::IOError("cannot be read");
+    }
     position_ += in_.gcount();
     return in_.gcount();
   }
@@ -116,8 +117,9 @@ class TableReader::Batches {
     std::vector<arrow::ArrayVector> pieces(named_.size());
     while (rows > 0 && (left_ || (left_ = read()))) {
       const auto count = static_cast<int64_t>(std::min<size_t>(rows, left_->num_rows()));
-      for (size_t k = 0; count > 0 && k < named_.size(); ++k)
+      for (size_t k = 0; count > 0 && k < named_.size(); ++k) {
         pieces[k].push_back(left_->column(named_[k])->Slice(0, count));
+      }
       left_ = count < left_->num_rows() ? left_->Slice(count) : nullptr;
       rows -= count;
     }

@@ -13,12 +13,14 @@ enum class Summary : unsigned char { none, total, average };
 
 Summary named_by(std::string_view text) {
   if (text.size() < 3 || text.size() > 40 ||
-      std::string_view("tsgamTSGAM").find(text[0]) == std::string_view::npos)
+      std::string_view("tsgamTSGAM").find(text[0]) == std::string_view::npos) {
     return Summary::none;
+  }
   const auto folded = fold(text);
   const auto word = std::string_view(folded).substr(0, folded.find_first_of(" :"));
-  if (word == "total" || word == "subtotal" || word == "sum" || folded == "grand total")
+  if (word == "total" || word == "subtotal" || word == "sum" || folded == "grand total") {
     return Summary::total;
+  }
   return word == "average" || word == "mean" || word == "avg" ? Summary::average : Summary::none;
 }
 
@@ -57,8 +59,9 @@ void refuse_named_summaries(const Table& table, size_t column, const Rows& rows)
 
 void TargetCheck::add(const Table& table, const Rows& rows) {
   for (size_t j = 0; j < table.names().size(); ++j) {
-    if (kind_of(table, j) == ColumnKind::category && !table.holds_numbers(j))
+    if (kind_of(table, j) == ColumnKind::category && !table.holds_numbers(j)) {
       refuse_named_summaries(table, j, rows);
+    }
   }
   const auto& labels = rows.data.labels;
   const size_t last = std::ranges::max_element(rows.source) - rows.source.begin();

@@ -132,8 +132,9 @@ bool Tableau::State::descend() {
       stopped = basic[i];
       limit = own_limit;
     }
-    if (std::isinf(step) || (row != kNone && std::abs(rates(row, place)) < kLeastPivot))
+    if (std::isinf(step) || (row != kNone && std::abs(rates(row, place)) < kLeastPivot)) {
       return false;
+    }
     move(place, direction * step);
     value[stopped] = limit;
     if (row != kNone) pivot(row, place);
@@ -209,8 +210,9 @@ bool Tableau::satisfies_rows(std::span<const double> values) const {
     sums[row].second += std::abs(value * values[column]);
   }
   for (size_t i = 0; i < sums.size(); ++i) {
-    if (!(std::abs(sums[i].first - values[columns_ + i]) <= kTolerance * sums[i].second))
+    if (!(std::abs(sums[i].first - values[columns_ + i]) <= kTolerance * sums[i].second)) {
       return false;
+    }
   }
   return true;
 }

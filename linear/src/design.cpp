@@ -89,8 +89,9 @@ Basis<T>::Basis(const Features& features) {
   for_each_part(features, design.standardizer, [&](dense::Block<double> part, size_t first) {
     const auto turned = storage.resize(directions, part.cols);
     dense::multiply(block(design.rotation), part, turned);
-    for (size_t k = 0; k < directions; ++k)
+    for (size_t k = 0; k < directions; ++k) {
       std::copy_n(turned.row(k), part.cols, all.row(1 + k) + first);
+    }
   });
 }
 

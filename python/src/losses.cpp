@@ -1,3 +1,5 @@
+#include <bit>
+
 #include "bindings.hpp"
 #include "pllf/boosting.hpp"
 #include "pllf/piecewise.hpp"
@@ -119,9 +121,9 @@ void bind_losses(nb::module_& module) {
   module.def(
       "boost",
       [](const Losses& losses, std::uintptr_t booster, std::uintptr_t matrix, int round) {
-        // NOLINTNEXTLINE(performance-no-int-to-ptr): ctypes gives the handles as numbers.
-        xgb::Objective(losses).update(reinterpret_cast<void*>(booster),
-                                      reinterpret_cast<void*>(matrix), round);
+        // ctypes gives the handles as numbers.
+        xgb::Objective(losses).update(std::bit_cast<void*>(booster), std::bit_cast<void*>(matrix),
+                                      round);
       },
       Unlocked());
 }

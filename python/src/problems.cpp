@@ -13,8 +13,9 @@ using namespace nb::literals;
 nb::object call(nb::handle function, const Instance& instance,
                 std::initializer_list<std::span<const double>> arrays) {
   nb::list arguments;
-  for (const auto values : arrays)
+  for (const auto values : arrays) {
     arguments.append(to_numpy(std::vector(values.begin(), values.end())));
+  }
   if (!instance.known.empty()) {
     const size_t rows = instance.grouped ? instance.items : 1;
     std::vector known(instance.known.begin(), instance.known.end());
@@ -92,9 +93,10 @@ class Solver {
   Dataset dataset(const Rectangle<double>& values, const std::vector<size_t>& rows) const {
     require(values.shape(1) == items_, "the problem has ", items_, " items, but the values have ",
             values.shape(1), " columns");
-    for (const size_t row : rows)
+    for (const size_t row : rows) {
       require(known_.empty() || row < known_.rows(), "there is no row ", row, " among the ",
               known_.rows(), " that are known");
+    }
     return {.labels = matrix_of(values), .known = rows.empty() ? known_ : known_.select(rows)};
   }
 

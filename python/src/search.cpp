@@ -28,8 +28,9 @@ void interruptibly(std::stop_source& abandon, const std::function<void()>& work)
 std::vector<Fold> decision_folds(const RowFolds& given, const Rows& rows) {
   std::vector<size_t> decision_of(rows.source.size());
   for (size_t i = 0; i < rows.data.decisions(); ++i) {
-    for (size_t k = 0; k < rows.data.row_count(i); ++k)
+    for (size_t k = 0; k < rows.data.row_count(i); ++k) {
       decision_of[rows.source[rows.data.first_row(i) + k]] = i;
+    }
   }
   const auto decisions = [&](const std::vector<size_t>& chosen) {
     std::map<size_t, size_t> counts;
@@ -46,8 +47,9 @@ std::vector<Fold> decision_folds(const RowFolds& given, const Rows& rows) {
     return result;
   };
   std::vector<Fold> folds;
-  for (const auto& [training, validation] : given)
+  for (const auto& [training, validation] : given) {
     folds.push_back({decisions(training), decisions(validation)});
+  }
   return folds;
 }
 
@@ -106,8 +108,9 @@ class Search {
   // `dispatch(jobs, accept, stopped)` sees to a batch elsewhere, or is None.
   std::string run(const std::filesystem::path& folder, nb::handle dispatch) {
     Choices choices = choices_;
-    if (!dispatch.is_none())
+    if (!dispatch.is_none()) {
       choices.options.dispatcher = [&](const JobBatch& batch) { send(batch, dispatch); };
+    }
     json result;
     interruptibly(abandon_, [&] {
       const Outcome outcome = too_few() ? without_search() : train(*history_, choices);

@@ -26,7 +26,7 @@ void mutate(json& root, pllf::Random& random) {
   constexpr std::array kOdd{"null",     "true",      "false",      "0",          "-1",
                             "1e308",    "-1e308",    "1e-320",     "4294967296", "\"\"",
                             "\"date\"", "\"clock\"", "\"choice\"", "[]",         "{}"};
-  const json other = somewhere();
+  json other = somewhere();
   json& node = somewhere();
   const size_t way = random.below(4);
   if (way == 0 && node.is_array() && !node.empty()) {
@@ -34,7 +34,7 @@ void mutate(json& root, pllf::Random& random) {
   } else if (way == 1 && node.is_structured() && !node.empty()) {
     node.erase(node.begin());
   } else {
-    node = way == 2 ? other : json::parse(kOdd.at(random.below(kOdd.size())));
+    node = way == 2 ? std::move(other) : json::parse(kOdd.at(random.below(kOdd.size())));
   }
 }
 

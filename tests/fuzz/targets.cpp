@@ -49,8 +49,9 @@ void use_losses(const fs::path& file) {
                        .labels = {4, 1, {1, -2, 7, 3}}};
     const auto model =
         LinearLearner({.iterations = 3}).fit(data.features, PiecewiseLoss(data, loss));
-    if (!std::isfinite(model->predict(data.features)[0]))
+    if (!std::isfinite(model->predict(data.features)[0])) {
       throw std::logic_error("a fit is not finite");
+    }
   }
 }
 

@@ -172,8 +172,9 @@ class DeviceNetwork final : public AutogradNetwork {
                              const Scaling& scaling) const override {
     Weights weights{.scaling = scaling};
     const auto all = parameters();
-    for (size_t k = 0; k < all.size(); k += 2)
+    for (size_t k = 0; k < all.size(); k += 2) {
       weights.layers.push_back(to_layer(all[k], all[k + 1]));
+    }
     return weights.save(stem);
   }
 };

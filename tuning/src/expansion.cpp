@@ -116,15 +116,17 @@ Features Expansion::apply(const Dataset& data, Basis basis) const {
 
   std::vector<size_t> derived;
   for (size_t j = 0; j < columns.size(); ++j) {
-    if (columns[j].log || !columns[j].levels.empty() || columns[j].varies_in_group)
+    if (columns[j].log || !columns[j].levels.empty() || columns[j].varies_in_group) {
       derived.push_back(j);
+    }
   }
   Matrix<float> x(given.rows(), width);
   for (size_t i = 0; i < data.decisions(); ++i) {
     const size_t first = data.first_row(i);
     const size_t count = data.row_count(i);
-    for (size_t row = first; row < first + count; ++row)
+    for (size_t row = first; row < first + count; ++row) {
       std::ranges::copy(given.row(row), x.row(row).begin());
+    }
     size_t next = columns.size();
     for (const size_t j : derived) {
       const auto& [log, levels, varies] = columns[j];

@@ -173,8 +173,9 @@ JobResult Folds::run(const Job& job, const std::stop_token& stop) const {
   for (size_t s = 0; s < stages.size(); ++s) {
     result.scores.push_back(split.weight > 0 ? split.weight * split.judged.mean(series[s]) : 0);
     result.scores.push_back(split.squared_error(stages[s]));
-    if (job.every_stage)
+    if (job.every_stage) {
       result.predictions.insert(result.predictions.end(), stages[s].begin(), stages[s].end());
+    }
   }
   result.scores[0] =
       std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count();

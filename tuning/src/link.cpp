@@ -52,8 +52,9 @@ void Link::invert(std::span<double> values) const {
   if (identity()) return;
   const size_t width = logs.size();
   std::vector<double> tops(width);
-  for (size_t t = 0; t < width; ++t)
+  for (size_t t = 0; t < width; ++t) {
     tops[t] = logs[t] ? std::log(logs[t]->ceiling / logs[t]->floor) : 0;
+  }
   // With z clamped to the log's range as y, the inverse is floor exp(y) (1 + z - y).
   std::vector<double> powers;
   const size_t most = width * (1 + 1024 / width);

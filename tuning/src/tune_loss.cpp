@@ -28,8 +28,9 @@ std::vector<Loss> tune_loss(const Hindsight& hindsight, const Trainer& train,
   if (folds.empty()) folds = contiguous_folds(data);
   check_folds(folds, data.decisions());
   std::vector<size_t> held_out;
-  for (const Fold& fold : folds)
+  for (const Fold& fold : folds) {
     held_out.insert(held_out.end(), fold.validation.begin(), fold.validation.end());
+  }
   const Dataset judged = data.select_labels(held_out);
   const Hindsight judge(hindsight, judged, held_out);
 
@@ -56,14 +57,16 @@ std::vector<Loss> tune_loss(const Hindsight& hindsight, const Trainer& train,
       robust_spreads(judged, [&](size_t i) { return judged.labels[i] - first[i]; });
   const auto losses_of = [&](SlopeShape shape) {
     std::vector<Loss> losses;
-    for (size_t t = 0; t < costs.size(); ++t)
+    for (size_t t = 0; t < costs.size(); ++t) {
       losses.push_back(shape.loss(spreads[t]).weighted(costs[t].under, costs[t].over));
+    }
     return losses;
   };
 
   std::vector<std::vector<double>> regrets;
-  for (const SlopeShape shape : shape_design())
+  for (const SlopeShape shape : shape_design()) {
     regrets.push_back(judge.regrets(out_of_fold(losses_of(shape))));
+  }
   require(!std::isnan(judge.mean(regrets[0])), "no validation decision has all its labels");
   return losses_of(best_shape(regrets, judged.decision_weights()));
 }

@@ -33,16 +33,17 @@ std::vector<double> label_means(std::span<const T> labels, std::size_t targets,
   const auto means = [&](auto weight) {
     auto sums = target_sums(labels.size(), targets, [&](std::size_t i) {
       const auto value = weight(i) * term(i);
-      return labels[i] == labels[i] ? value : 0;
+      return std::isnan(labels[i]) ? 0 : value;
     });
     const auto totals = target_sums(labels.size(), targets, [&](std::size_t i) {
       const T value = weight(i);
-      return labels[i] == labels[i] ? value : 0;
+      return std::isnan(labels[i]) ? 0 : value;
     });
     sums.insert(sums.end(), totals.begin(), totals.end());
     if (reduce) reduce(sums);
-    for (std::size_t t = 0; t < targets; ++t)
+    for (std::size_t t = 0; t < targets; ++t) {
       sums[t] /= sums[targets + t] > 0 ? sums[targets + t] : 1;
+    }
     sums.resize(targets);
     return sums;
   };
