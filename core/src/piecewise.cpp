@@ -34,7 +34,7 @@ class ConstantRisk {
     for (double step = spread; low.slope > 0; step *= 2) low = at(low.constant - step);
     for (double step = spread; high.slope < 0; step *= 2) high = at(high.constant + step);
     if (!loss_.convex()) {
-      constexpr int kSteps = 16;
+      constexpr int kSteps = 32;
       std::array<Risk, kSteps + 1> grid{low};
       for (int i = 1; i < kSteps; ++i) {
         grid[i] = at(std::lerp(low.constant, high.constant, 1.0 * i / kSteps));

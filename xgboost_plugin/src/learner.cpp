@@ -218,7 +218,9 @@ std::unique_ptr<Model> BoostedLearner::fit(const Features& features,
 }
 
 std::unique_ptr<Model> BoostedLearner::load(const std::filesystem::path& file) const {
-  auto booster = make_booster(nullptr);
+  // On one thread from the start: waking others takes longer than reading the trees.
+  auto booster = make_booster(nullptr, {{"nthread", "1"}, {"num_feature", "1"}});
+  settle(booster.get());
   check(XGBoosterLoadModel(booster.get(), file.c_str()));
   set_parameters(booster.get(), {{"nthread", "1"}});
   const std::string count = nlohmann::json::parse(
