@@ -35,7 +35,8 @@ target_link_libraries(fuzzer PRIVATE pllf_fuzz_targets -fsanitize=fuzzer)
 function(pllf_pytest name)
   add_test(NAME ${name} COMMAND Python::Interpreter -B -m pytest -q -p no:cacheprovider
                                 ${CMAKE_CURRENT_SOURCE_DIR}/${name} ${ARGN})
-  set_tests_properties(${name} PROPERTIES ENVIRONMENT
+  # Tests run side by side, where the frameworks' spinning threads would starve each other.
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT_MODIFICATION OMP_NUM_THREADS=set:1 ENVIRONMENT
     "PLLF_BIN=${PROJECT_BINARY_DIR}/bin;PYTHONPATH=${PROJECT_BINARY_DIR}/python;CXX=${CMAKE_CXX_COMPILER}")
 endfunction()
 
