@@ -3,6 +3,7 @@
 #include <cmath>
 #include <iomanip>
 #include <iostream>
+#include <ranges>
 #include <set>
 
 #include "commands.hpp"
@@ -15,9 +16,10 @@ namespace pllf::cli {
 namespace {
 
 // Shows each column's first notice on the way.
-void read_parts(const Arguments& arguments, const Schema& schema, Schema::Use use, auto take) {
+void read_parts(const Arguments& arguments, const Schema& schema, Schema::Use use,
+                BareRows bare_rows, auto take) {
   std::set<std::string> noticed;
-  for_each_part(arguments.table, schema, use, arguments.spelling,
+  for_each_part(arguments.table, schema, use, arguments.spelling, bare_rows,
                 [&](const Table& table, Rows& rows) {
                   for (const auto& [column, notice] : rows.notices) {
                     if (noticed.insert(column).second) {
@@ -28,23 +30,45 @@ void read_parts(const Arguments& arguments, const Schema& schema, Schema::Use us
                 });
 }
 
+void require_no_input(const Arguments& arguments) {
+  namespace fs = std::filesystem;
+  const auto refuse = [&](const fs::path& input, const char* what) {
+    std::error_code absent;
+    require(!fs::is_regular_file(input, absent) || !fs::equivalent(arguments.out, input, absent),
+            "--out names ", what, ", which even --force does not replace; choose another name");
+  };
+  refuse(arguments.table, "the input table");
+  for (const char* option : ProblemSpec::kFileOptions) {
+    const auto& given = arguments.problem.options;
+    if (given.contains(option)) refuse(given.at(option), "the problem's file");
+  }
+  if (std::error_code absent; !fs::exists(arguments.out, absent)) return;
+  for (const auto& name : std::views::keys(read_model_files(arguments.folder))) {
+    refuse(fs::path(arguments.folder) / name, "a file of the model");
+  }
+}
+
 // Writes what `output` makes of each part of the table and the model's predictions for it.
-void write_results(const Arguments& arguments, const SavedModel& model, auto output) {
+void write_results(const Arguments& arguments, const SavedModel& model, BareRows bare_rows,
+                   auto output) {
   const TableParts parts = [&](const auto& write) {
-    read_parts(arguments, model.schema, Schema::Use::predicting,
+    read_parts(arguments, model.schema, Schema::Use::predicting, bare_rows,
                [&](const Table& table, Rows& rows) {
-                 write(output(table, rows, model.predictor.predict(rows.data)));
+                 write(output(table, rows, model.predict(table, rows)));
                });
   };
   if (arguments.out.empty()) {
     write_csv(parts, std::cout);
     return;
   }
-  require(!std::filesystem::exists(arguments.out) ||
-              !std::filesystem::is_regular_file(arguments.table) ||
-              !std::filesystem::equivalent(arguments.out, arguments.table),
-          "--out names the input table; choose another name");
+  require_no_input(arguments);
   write_csv(parts, arguments.out, arguments.force);
+}
+
+ProblemSpec problem_of(const Arguments& arguments, const SavedModel& model) {
+  ProblemSpec spec = model.problem.changed(arguments.problem);
+  spec.hold_files();
+  return spec;
 }
 
 // Another tool's predictions, read in step with the table, and the regrets of both in pairs.
@@ -52,18 +76,30 @@ class Rival {
  public:
   Rival(const Arguments& arguments, const Schema& schema)
       : schema_(schema),
-        reader_(arguments.baseline, schema.targets, arguments.spelling),
+        reader_(arguments.baseline, schema.targets, arguments.spelling, BareRows::keep),
         arguments_(arguments) {}
 
-  void add(const Hindsight& hindsight, const Rows& rows, const std::vector<double>& ours) {
-    const auto table = reader_.next(rows.source.size());
+  // Its file has a row for each of the table's, the bare ones included, as that of `predict` has.
+  void add(const Hindsight& hindsight, const Table& truth, const Rows& rows,
+           const std::vector<double>& ours) {
+    const size_t first = rows_;
+    const size_t end = truth.position(truth.rows() - 1) + 1;
+    const auto table = reader_.next(end - first);
     rows_ += table ? table->rows() : 0;
-    require(table && table->rows() == rows.source.size(), arguments_.baseline, " has ", rows_,
-            " rows, but ", arguments_.table, " has more", kRemedy);
-    for (const auto& name : schema_.targets) read_required_numbers(*table, table->column(name));
-    const auto theirs = tally_.add(hindsight, schema_.read_targets(*table, rows));
+    require(rows_ == end, arguments_.baseline, " has ", rows_, " rows, but ", arguments_.table,
+            " has more", kRemedy);
+    Rows places{.source = rows.source};
+    for (size_t& row : places.source) row = truth.position(row) - first;
+    const auto values = schema_.read_targets(*table, places);
+    for (size_t i = 0; i < values.size(); ++i) {
+      if (!std::isnan(values[i])) continue;
+      fail(table->where(places.source[i / values.cols()],
+                        table->column(schema_.targets[i % values.cols()])),
+           ": the prediction is missing");
+    }
+    const auto theirs = tally_.add(hindsight, values);
     for (size_t i = 0; i < ours.size(); ++i) {
-      pairs_.push_back({rows.times.empty() ? 0 : rows.times[i], ours[i], theirs[i],
+      pairs_.push_back({rows.in_time_order ? rows.data.dates[i] : 0, ours[i], theirs[i],
                         rows.data.decision_weight(i)});
     }
   }
@@ -128,7 +164,7 @@ void print(const Measures& ours, const std::optional<Measures>& theirs) {
 
 void predict(const Arguments& arguments) {
   const SavedModel model = load_model(arguments.folder);
-  write_results(arguments, model,
+  write_results(arguments, model, BareRows::keep,
                 [&](const Table&, const Rows& rows, const Matrix<double>& values) {
                   return to_columns(model.schema.targets, rows.in_table_order(values));
                 });
@@ -136,27 +172,30 @@ void predict(const Arguments& arguments) {
 
 void decide(const Arguments& arguments) {
   const SavedModel model = load_model(arguments.folder);
-  write_results(arguments, model,
+  const ProblemSpec spec = problem_of(arguments, model);
+  // A long table's decisions carry their names, and a bare row is of none.
+  write_results(arguments, model, model.schema.grouped() ? BareRows::skip : BareRows::keep,
                 [&](const Table& table, Rows& rows, const Matrix<double>& values) {
-                  const PosedProblem posed(model.problem.changed(arguments.problem), model.schema,
-                                           table, rows);
+                  const PosedProblem posed = model.pose(spec, table, rows);
                   return posed.describe(pllf::decide(posed.problem(), rows.data, values));
                 });
 }
 
 void evaluate(const Arguments& arguments) {
   const SavedModel model = load_model(arguments.folder);
+  const ProblemSpec spec = problem_of(arguments, model);
   Tally tally;
   std::optional<Rival> rival;
   if (!arguments.baseline.empty()) rival.emplace(arguments, model.schema);
   bool weighted = false;
-  read_parts(arguments, model.schema, Schema::Use::evaluating, [&](const Table& table, Rows& rows) {
-    const PosedProblem posed(model.problem.changed(arguments.problem), model.schema, table, rows);
-    const Hindsight hindsight(posed.problem(), rows.data);
-    const auto regrets = tally.add(hindsight, model.predictor.predict(rows.data));
-    if (rival) rival->add(hindsight, rows, regrets);
-    weighted = !rows.data.weights.empty();
-  });
+  read_parts(arguments, model.schema, Schema::Use::evaluating, BareRows::skip,
+             [&](const Table& table, Rows& rows) {
+               const PosedProblem posed = model.pose(spec, table, rows);
+               const Hindsight hindsight(posed.problem(), rows.data);
+               const auto regrets = tally.add(hindsight, model.predict(table, rows));
+               if (rival) rival->add(hindsight, table, rows, regrets);
+               weighted = !rows.data.weights.empty();
+             });
   const Measures ours = tally.measures();
   require(!std::isnan(ours.regret), "no decision in ", arguments.table, " has all its targets",
           weighted ? " and a positive weight" : "", ", so regret cannot be scored");

@@ -9,8 +9,7 @@ namespace {
 std::vector<size_t> sample_of(const History& history) {
   const Dataset& data = history.rows.data;
   auto complete = index_range(0, data.decisions());
-  std::erase_if(complete,
-                [&](size_t i) { return !data.complete(i) || data.decision_weight(i) == 0; });
+  std::erase_if(complete, [&](size_t i) { return !data.scorable(i); });
   const size_t affordable =
       std::min<size_t>(2 * data.decisions(), 400'000 * data.decisions() / data.rows());
   const size_t count =

@@ -27,24 +27,36 @@ std::uint64_t key_of(const Ranges&... ranges) {
 
 std::uint64_t search_key(const History& history, const Choices& choices) {
   std::string words =
-      concat(PLLF_VERSION, ' ', choices.model, ' ', choices.method, ' ', choices.device, ' ',
-             choices.gap, ' ', choices.single, ' ', choices.options.seed, ' ', choices.loss);
+      concat(PLLF_VERSION, ' ', kModelFormat, ' ', choices.model, ' ', choices.method, ' ',
+             choices.device, ' ', choices.gap, ' ', choices.single, ' ', history.rows.in_time_order,
+             ' ', choices.options.seed, ' ', choices.loss);
   if (fs::is_regular_file(choices.loss)) words += read_file(choices.loss);
   for (const auto& [name, value] : history.spec.options) {
-    const bool file = std::ranges::count(ProblemSpec::kFileOptions, name) > 0;
-    words += concat('\n', name, '=', file ? read_file(value) : value);
+    const auto& files = history.spec.held;
+    words += concat('\n', name, '=', files.contains(name) ? *files.at(name) : value);
   }
   for (const auto& [name, value] : history.spec.set) words += concat('\n', name, '=', value);
   for (const auto& item : history.schema.items) words += '\n' + item;
   const Dataset& data = history.rows.data;
   return key_of(words, data.features.values(), data.labels, data.starts, data.known, data.weights,
-                data.scales, data.under, data.over, history.rows.times);
+                data.scales, data.under, data.over, data.items, data.dates);
+}
+
+// The plain name, unless another search has left its record there.
+fs::path file_of(const fs::path& out, std::uint64_t search) {
+  auto plain = hidden_beside(out, "resume");
+  auto own = hidden_beside(out, concat("resume-", std::hex, search));
+  double first = 0;
+  const bool taken =
+      std::ifstream(plain, std::ios::binary).read(reinterpret_cast<char*>(&first), sizeof first) &&
+      first != static_cast<double>(search);
+  return taken || fs::exists(own) ? own : plain;
 }
 
 }  // namespace
 
 Journal::Journal(const fs::path& out, const History& history, const Choices& choices)
-    : file_(hidden_beside(out, "resume")), search_(search_key(history, choices)) {
+    : search_(search_key(history, choices)), file_(leads() ? file_of(out, search_) : fs::path()) {
   const auto keys = ranks().gather({static_cast<double>(search_)});
   require(std::ranges::count(keys, keys[0]) == std::ssize(keys),
           "the ranks were given different tables or options; each must run the same command on the "

@@ -26,8 +26,8 @@ class Journal {
   void read();
   void append(std::uint64_t job, const std::vector<double>& scores);
 
-  std::filesystem::path file_;
   std::uint64_t search_;
+  std::filesystem::path file_;
   std::map<std::uint64_t, std::vector<double>> scores_;
   size_t batches_ = 0;
   std::uintmax_t sound_bytes_ = 0;

@@ -44,6 +44,9 @@ void require_known_words(CLI::App& app, std::span<char*> words) {
   }
 }
 
+// As from a shell variable that was never set, which must not pass for leaving the option out.
+std::string not_empty(const std::string& path) { return path.empty() ? "the name is empty" : ""; }
+
 void add_common_options(CLI::App& command, Arguments& arguments) {
   command.add_option("table", arguments.table, "CSV, TSV, gzipped or Parquet file")->required();
   command.add_option("--threads", arguments.threads, "Threads to use (default: all cores)")
@@ -90,7 +93,9 @@ void add_problem_options(CLI::App& command, ProblemSpec& spec, const std::string
       const size_t equals = pair.find('=');
       require(equals != std::string::npos, "--set takes NAME=COLUMN or NAME=NUMBER, not \"", pair,
               '"');
-      spec.set[pair.substr(0, equals)] = pair.substr(equals + 1);
+      const auto name = pair.substr(0, equals);
+      require(spec.set.emplace(name, pair.substr(equals + 1)).second, "--set names \"", name,
+              "\" twice");
     }
   };
   command
@@ -105,13 +110,16 @@ void add_tune_options(CLI::App& command, Arguments& arguments) {
   command.footer(kTuneExamples);
   command.add_option("--out", arguments.out, "The model folder to write")
       ->required()
+      ->check(not_empty)
       ->type_name("FOLDER");
   const auto role = [&](const char* name, auto& value, const char* type, const char* help) {
     // One value each time, since CLI11 would take the glob [a-e] for a list.
-    const auto store = [&value](const std::string& text) {
+    const auto store = [&value, name](const std::string& text) {
+      require(!text.empty(), name, " is given an empty name");
       if constexpr (requires { value.emplace_back(); }) {
         value.push_back(text);
       } else {
+        require(value.empty(), name, " is given twice, but takes one column or pattern");
         value = text;
       }
     };
@@ -123,7 +131,8 @@ void add_tune_options(CLI::App& command, Arguments& arguments) {
   Layout& layout = arguments.layout;
   role("--targets", layout.targets, "GLOB", "The columns to predict; repeats");
   role("--ignore", layout.ignore, "GLOB", "Columns to leave out; repeats");
-  role("--keep", layout.keep, "GLOB", "Features that only look like identifiers; repeats");
+  role("--keep", layout.keep, "GLOB",
+       "Columns to have as features, which would be left out; repeats");
   role("--categorical", layout.categorical, "GLOB",
        "Columns whose numbers are only names; repeats");
   role("--group", layout.group, "COLUMN", "Long table: which rows form a decision");
@@ -141,6 +150,7 @@ void add_tune_options(CLI::App& command, Arguments& arguments) {
   auto* recipe = command
                      .add_option("--recipe", arguments.recipe,
                                  "Refit this model folder or recipe.json, with no search")
+                     ->check(not_empty)
                      ->type_name("PATH")
                      ->group(group);
   for (auto* option :
@@ -200,11 +210,14 @@ int run(int argc, char** argv) {
     }
     add_common_options(command, arguments);
     if (work == predict || work == decide) {
+      auto* out = command
+                      .add_option("--out", arguments.out,
+                                  "The CSV file to write (default: standard output)")
+                      ->check(not_empty)
+                      ->type_name("FILE");
       command
-          .add_option("--out", arguments.out, "The CSV file to write (default: standard output)")
-          ->type_name("FILE");
-      command.add_flag("--force", arguments.force,
-                       "Replace that file even if it holds something else");
+          .add_flag("--force", arguments.force, "Replace that file even if it holds something else")
+          ->needs(out);
     }
     if (work == decide || work == evaluate) {
       add_problem_options(command, arguments.problem, "Changes to the model's problem");
@@ -219,6 +232,7 @@ int run(int argc, char** argv) {
   evaluation
       .add_option("--baseline", arguments.baseline,
                   "Other predictions for the same rows, to compare with")
+      ->check(not_empty)
       ->type_name("FILE");
   evaluation.add_flag("--json", arguments.json, "Write JSON");
 

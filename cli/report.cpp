@@ -37,7 +37,8 @@ std::string regret_section(const Outcome& outcome) {
     } else if (search->squared_error) {
       rows.push_back(baseline_bar("Squared error", *search->squared_error));
     }
-    rows.push_back(baseline_bar("No features", search->no_features));
+    rows.push_back(search->kept_levels ? html::Bar{"No features", search->regret, kKeptBaseline}
+                                       : baseline_bar("No features", search->no_features));
   } else {
     return section("Regret",
                    outcome.searched
@@ -156,10 +157,11 @@ std::string costly_section(const History& history, const std::vector<double>& re
 
 std::string report_page(const History& history, const Outcome& outcome,
                         const std::filesystem::path& table) {
-  const Dataset& data = history.rows.data;
-  std::string body = element("p", summarise_table(history.schema, data)) + regret_section(outcome) +
-                     model_section(outcome) + loss_section(history, outcome) +
-                     progress_section(outcome);
+  std::string body;
+  std::istringstream job(outcome.job);
+  for (std::string line; std::getline(job, line);) body += element("p", line);
+  body += regret_section(outcome) + model_section(outcome) + loss_section(history, outcome) +
+          progress_section(outcome);
   if (outcome.searched || outcome.evolved) {
     body += feature_section(history, outcome.model.predictor);
   }
@@ -167,8 +169,7 @@ std::string report_page(const History& history, const Outcome& outcome,
     body +=
         costly_section(history, search->regrets, [&](size_t k) { return search->positions[k]; });
   } else if (const auto& paper = outcome.evolved) {
-    body += costly_section(history, paper->regrets,
-                           [&](size_t k) { return data.decisions() - paper->regrets.size() + k; });
+    body += costly_section(history, paper->regrets, [&](size_t k) { return paper->positions[k]; });
   }
   return html::page(
       concat("The ", history.spec.options.at("problem"), " model of ", table.filename().string()),

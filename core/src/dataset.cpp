@@ -7,9 +7,10 @@
 namespace pllf {
 namespace {
 
-std::vector<double> pick(const std::vector<double>& values, std::span<const size_t> rows) {
+template <class T>
+std::vector<T> pick(const std::vector<T>& values, std::span<const size_t> rows) {
   if (values.empty()) return {};
-  std::vector<double> picked(rows.size());
+  std::vector<T> picked(rows.size());
   std::ranges::transform(rows, picked.begin(), [&](size_t row) { return values[row]; });
   return picked;
 }
@@ -36,6 +37,11 @@ std::vector<size_t> index_range(size_t first, size_t last) {
 
 bool Dataset::complete(size_t decision) const {
   return std::ranges::none_of(part(labels, decision), [](double y) { return std::isnan(y); });
+}
+
+bool Dataset::labelled(size_t decision) const {
+  return decision_weight(decision) > 0 &&
+         !std::ranges::all_of(part(labels, decision), [](double y) { return std::isnan(y); });
 }
 
 double Dataset::decision_weight(size_t decision) const {
@@ -69,7 +75,9 @@ Dataset Dataset::select_labels(std::span<const size_t> chosen) const {
                  .weights = pick(weights, picked),
                  .scales = pick(scales, picked),
                  .under = under.select(picked),
-                 .over = over.select(picked)};
+                 .over = over.select(picked),
+                 .items = pick(items, picked),
+                 .dates = pick(dates, chosen)};
   if (grouped()) {
     result.starts = {0};
     for (const size_t i : chosen) result.starts.push_back(result.starts.back() + row_count(i));
@@ -98,6 +106,11 @@ void Dataset::validate() const {
                 std::ranges::adjacent_find(starts, std::greater_equal()) == starts.end(),
             "the decisions' starts must rise from 0 to the number of rows, ", rows());
   }
+  require(items.empty() || (grouped() && items.size() == rows()),
+          "the items' numbers are for a long table, with one for each row");
+  require(dates.empty() || (dates.size() == decisions() &&
+                            std::ranges::none_of(dates, [](double d) { return std::isnan(d); })),
+          "there must be one date for each decision, and none may be NaN");
   check_factors(weights, rows(), 1, "weight", true);
   check_factors(scales, rows(), 1, "scale", false);
   check_factors(under, rows(), targets(), "under cost", true);

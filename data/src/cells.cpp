@@ -3,7 +3,10 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <cmath>
+#include <iomanip>
 
+#include "pllf/error.hpp"
 #include "pllf/names.hpp"
 
 namespace pllf {
@@ -19,10 +22,17 @@ bool is_missing(std::string_view text) {
 
 ColumnKind kind_of(const Table& table, size_t column) {
   if (table.holds_categories(column)) return ColumnKind::category;
-  if (table.holds_numbers(column) && table.spelling().date_format.empty()) {
-    return ColumnKind::number;
-  }
   constexpr size_t kSample = 1000;
+  // Dates that are stored as numbers have six digits or more, and making text takes long.
+  const auto no_date = [](double x) { return x < 1e5 || x != std::floor(x); };
+  if (table.holds_numbers(column)) {
+    auto head = table.numbers(column, kSample);
+    std::erase_if(head, [](double x) { return std::isnan(x); });
+    if (head.empty() || std::ranges::any_of(head, no_date) ||
+        !looks_like_date(concat(std::fixed, std::setprecision(0), head[0]), table)) {
+      return ColumnKind::number;
+    }
+  }
   size_t present = 0;
   size_t numbers = 0;
   size_t dates = 0;
@@ -37,8 +47,7 @@ ColumnKind kind_of(const Table& table, size_t column) {
       if (is_missing(text)) continue;
       ++present;
       const bool number = looks_like_number(text);
-      const bool may_be_date = !number || !table.spelling().date_format.empty();
-      const bool date = may_be_date && looks_like_date(text, table.spelling());
+      const bool date = looks_like_date(text, table);
       dates += date ? 1 : 0;
       clocks += !number && parse_clock(text) ? 1 : 0;
       numbers += number && !date ? 1 : 0;

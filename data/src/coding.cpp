@@ -12,11 +12,13 @@
 
 #include "pllf/dataset.hpp"
 #include "pllf/names.hpp"
+#include "pllf/parameters.hpp"
 
 namespace pllf {
 namespace {
 
-constexpr double kDay = 86'400;
+constexpr double kDay = Stamp::kDay;
+constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
 constexpr auto kNumberRemedy =
     "correct it, leave the cell empty, or tune with --categorical if the column holds categories";
 
@@ -55,17 +57,20 @@ std::optional<size_t> find_level(const std::vector<std::string>& levels, std::st
 }
 
 // Each row's place among the levels, or NaN. `unseen` is the first row of another category.
-std::vector<double> read_levels(const Table& table, size_t column,
-                                const std::vector<std::string>& levels,
+std::vector<double> read_levels(const Table& table, size_t column, const FeatureCoding& coding,
                                 std::optional<size_t>& unseen) {
   std::vector<double> values(table.rows());
   std::unordered_map<std::string_view, double> places;
   for (size_t row = 0; row < values.size(); ++row) {
     const auto [entry, fresh] = places.try_emplace(table.text(row, column));
     if (fresh) {
-      const auto level = find_level(levels, entry->first);
-      entry->second =
-          level ? static_cast<double>(*level) : std::numeric_limits<double>::quiet_NaN();
+      std::string text(entry->first);
+      if (double seconds = 0;
+          coding.raw_times && table.ticks_per_second(column) && from_text(text, seconds)) {
+        text = to_text(std::llround(seconds * *table.ticks_per_second(column)));
+      }
+      const auto level = find_level(coding.levels, text);
+      entry->second = level ? static_cast<double>(*level) : kNaN;
       if (!level && !unseen && !is_missing(entry->first)) unseen = row;
     }
     values[row] = entry->second;
@@ -84,22 +89,66 @@ std::vector<float> natural_places(const std::vector<std::string>& levels) {
   return places;
 }
 
+bool has_trend(const FeatureCoding& coding) {
+  return (coding.kind == ColumnKind::date || coding.kind == ColumnKind::step) &&
+         coding.range[1] > coding.range[0];
+}
+
+// From -1 at the first training time to 0 at the last. It levels off after as long again, since no
+// history vouches for more than its own length. Never being positive, it is given no log.
+float trend(const FeatureCoding& coding, double time) {
+  const auto [first, last] = coding.range;
+  return static_cast<float>(std::clamp((time - last) / (last - first), -2.0, 1.0));
+}
+
 // In the order of `feature_names`.
-void write_calendar(double seconds, std::span<float> features) {
+void write_calendar(const FeatureCoding& coding, double time, std::span<float> features) {
   using namespace std::chrono;
-  std::ranges::fill(features, std::isnan(seconds) ? std::numeric_limits<float>::quiet_NaN() : 0);
-  if (std::isnan(seconds)) return;
-  const double whole_days = std::floor(seconds / kDay);
+  std::ranges::fill(features, std::isnan(time) ? static_cast<float>(kNaN) : 0);
+  if (std::isnan(time)) return;
+  const double whole_days = std::floor(time / kDay);
   const sys_days day{days(static_cast<int>(whole_days))};
   const year_month_day date(day);
   const auto since_new_year =
       static_cast<double>((day - sys_days(date.year() / January / 1)).count());
   const double season = 2 * std::numbers::pi * since_new_year / 365.25;
   features[weekday(day).iso_encoding() - 1] = 1;
-  features[7] = static_cast<float>(static_cast<unsigned>(date.month()));
-  features[8] = static_cast<float>(std::sin(season));
-  features[9] = static_cast<float>(std::cos(season));
-  if (features.size() > 10) features[10] = static_cast<float>((seconds - whole_days * kDay) / 3600);
+  auto next = features.begin() + 7;
+  if (coding.has_month) *next++ = static_cast<float>(static_cast<unsigned>(date.month()));
+  if (coding.has_season) {
+    *next++ = static_cast<float>(std::sin(season));
+    *next++ = static_cast<float>(std::cos(season));
+  }
+  if (coding.has_hours) *next++ = static_cast<float>((time - whole_days * kDay) / 3600);
+  if (has_trend(coding)) *next = trend(coding, time / kDay);
+}
+
+std::vector<double> seconds_of(const FeatureCoding& coding, std::span<const Stamp> stamps) {
+  std::vector<double> seconds(stamps.size());
+  std::ranges::transform(stamps, seconds.begin(),
+                         [&](Stamp stamp) { return coding.raw_times ? stamp.utc() : stamp.clock; });
+  return seconds;
+}
+
+void fit_range(FeatureCoding& coding, std::vector<double> values, double per_unit = 1) {
+  std::erase_if(values, [](double x) { return std::isnan(x); });
+  coding.empty = values.empty();
+  if (coding.empty) return;
+  const auto [least, most] = std::ranges::minmax(values);
+  coding.range = {least / per_unit, most / per_unit};
+}
+
+// Such a value is more likely a code for a gap, or in another unit, than a measurement.
+std::string far_value(const FeatureCoding& coding, const Table& table, size_t column,
+                      std::span<const double> values) {
+  const auto [least, most] = coding.range;
+  const double reach = 3 * (most - least);
+  const auto far = std::ranges::find_if(
+      values, [&](double x) { return reach > 0 && (x < least - reach || x > most + reach); });
+  if (far == values.end()) return {};
+  return concat(table.where(far - values.begin(), column), ": ", *far,
+                " is far outside the training table's range of ", least, " to ", most,
+                "; if it stands for a gap, leave the cell empty");
 }
 
 bool numbers_the_rows(const std::string& name, std::vector<double> values) {
@@ -114,11 +163,20 @@ bool numbers_the_rows(const std::string& name, std::vector<double> values) {
 
 }  // namespace
 
-std::optional<FeatureCoding> FeatureCoding::fit(const Table& table, size_t column, ColumnKind kind,
-                                                bool keep) {
-  FeatureCoding coding{.column = table.names()[column], .kind = kind};
-  keep = keep || table.rows() < 10;
-  if (kind == ColumnKind::category) {
+std::optional<FeatureCoding> FeatureCoding::fit(const Table& table, size_t column,
+                                                const Wishes& wishes) {
+  using enum ColumnKind;
+  // Fewer values with a unit, such as 1 to 5 rooms, do well as categories.
+  constexpr size_t kFewValues = 12;
+  FeatureCoding coding{.column = table.names()[column],
+                       .kind = wishes.kind ? *wishes.kind : kind_of(table, column)};
+  const bool keep = wishes.keep || table.rows() < 10;
+  if (coding.kind == category && !wishes.kind && !table.holds_categories(column) &&
+      !unit_of(table, column).empty() &&
+      categories(table, column, table.rows(), kFewValues).size() > kFewValues) {
+    coding.kind = number;
+  }
+  if (coding.kind == category) {
     // The first rows tell, so that a long column of names costs no memory.
     const size_t rows = std::min(table.rows(), 50 * kMostCategories);
     if (!keep && categories(table, column, rows, rows).size() * 10 > rows * 9) return std::nullopt;
@@ -127,18 +185,27 @@ std::optional<FeatureCoding> FeatureCoding::fit(const Table& table, size_t colum
             "\" has over ", kMostCategories,
             " categories; merge some, or leave it out with --ignore");
     coding.levels.assign(levels.begin(), levels.end());
-  } else if (kind == ColumnKind::number) {
-    auto values = read_numbers(table, column, kNumberRemedy);
-    if (!keep && numbers_the_rows(coding.column, values)) return std::nullopt;
-    std::erase_if(values, [](double x) { return std::isnan(x); });
-    if (values.empty()) return coding;
-    const auto [least, most] = std::ranges::minmax(values);
-    if (most - least < 1e-3 * std::abs(least)) coding.offset = least;
-  } else if (kind == ColumnKind::date) {
-    const auto dates = read_dates(table, column);
+    coding.empty = levels.empty();
+  } else if (coding.kind == date) {
+    const auto dates = read_dates(table, column, wishes.date_format);
+    const auto seconds = seconds_of(coding, dates.stamps);
     coding.date_format = dates.format;
-    coding.has_hours = std::ranges::any_of(
-        dates.seconds, [](double s) { return std::abs(std::fmod(s, kDay)) > 0; });
+    coding.has_hours =
+        std::ranges::any_of(seconds, [](double s) { return std::abs(std::fmod(s, kDay)) > 0; });
+    fit_range(coding, seconds, kDay);
+    // In a shorter history these only mimic the trend, and then turn back where it goes on.
+    coding.has_season = coding.range[1] - coding.range[0] >= 240;
+    coding.has_month = coding.range[1] - coding.range[0] >= 540;
+  } else if (coding.kind == clock) {
+    fit_range(coding, seconds_of(coding, read_clock(table, column)), 3600);
+  } else {
+    coding.unit = unit_of(table, column);
+    auto values = read_numbers(table, column, kNumberRemedy, coding.unit);
+    if (!keep && coding.unit.empty() && numbers_the_rows(coding.column, values))
+      return std::nullopt;
+    fit_range(coding, std::move(values));
+    const auto [least, most] = coding.range;
+    if (coding.kind == number && most - least < 1e-3 * std::abs(least)) coding.offset = least;
   }
   return coding;
 }
@@ -147,35 +214,54 @@ std::vector<std::string> FeatureCoding::feature_names() const {
   if (kind == ColumnKind::number || kind == ColumnKind::clock) return {column};
   std::vector<std::string> names;
   for (const auto& level : levels) names.push_back(column + "=" + level);
-  if (has_order) names.push_back(column + ":order");
-  if (kind == ColumnKind::category) return names;
-  for (const char* part : {"monday", "tuesday", "wednesday", "thursday", "friday", "saturday",
-                           "sunday", "month", "season_sin", "season_cos"}) {
-    names.push_back(column + ":" + part);
-  }
-  if (has_hours) names.push_back(column + ":hour");
+  const auto add = [&](bool wanted, std::initializer_list<const char*> parts) {
+    for (const char* part : parts) {
+      if (wanted) names.push_back(column + ":" + part);
+    }
+  };
+  add(has_order, {"order"});
+  add(kind == ColumnKind::date,
+      {"monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"});
+  add(has_month, {"month"});
+  add(has_season, {"season_sin", "season_cos"});
+  add(has_hours, {"hour"});
+  add(has_trend(*this), {"trend"});
   return names;
 }
 
 std::string FeatureCoding::write(const Table& table, std::span<const size_t> rows,
                                  Matrix<float>& features, size_t first) const {
+  if (optional() && !table.find(column)) {
+    return concat(table.file(), " has no column \"", column,
+                  "\", so its rows count as of the last training time");
+  }
   const size_t source = table.column(column);
   std::vector<double> values;  // NaN where missing.
   std::optional<size_t> unseen;
+  const auto write_each = [&](auto code) {
+    for (size_t i = 0; i < rows.size(); ++i) {
+      features(i, first) = static_cast<float>(code(values[rows[i]]));
+    }
+  };
   if (kind == ColumnKind::date) {
-    values = read_dates(table, source, date_format).seconds;
+    values = seconds_of(*this, read_dates(table, source, date_format).stamps);
     const size_t width = feature_names().size();
     for (size_t i = 0; i < rows.size(); ++i) {
-      write_calendar(values[rows[i]], features.row(i).subspan(first, width));
+      write_calendar(*this, values[rows[i]], features.row(i).subspan(first, width));
     }
-  } else if (kind != ColumnKind::category) {
-    values = kind == ColumnKind::clock ? read_clock(table, source)
-                                       : read_numbers(table, source, kNumberRemedy);
-    for (size_t i = 0; i < rows.size(); ++i) {
-      features(i, first) = static_cast<float>(values[rows[i]] - offset);
-    }
+  } else if (kind == ColumnKind::clock) {
+    values = seconds_of(*this, read_clock(table, source));
+    write_each([](double seconds) { return seconds / 3600; });
+  } else if (kind == ColumnKind::step) {
+    values = read_numbers(table, source);
+    if (has_trend(*this))
+      write_each([&](double step) { return std::isnan(step) ? 0 : trend(*this, step); });
+  } else if (kind == ColumnKind::number) {
+    values = read_numbers(table, source, kNumberRemedy, unit);
+    write_each([&](double x) { return x - offset; });
+    if (auto notice = far_value(*this, table, source, values); !notice.empty()) return notice;
   } else {
-    values = read_levels(table, source, levels, unseen);
+    values = read_levels(table, source, *this, unseen);
     const auto places = has_order ? natural_places(levels) : std::vector<float>();
     for (size_t i = 0; i < rows.size(); ++i) {
       const bool known = !std::isnan(values[rows[i]]);

@@ -7,13 +7,11 @@
 #include <arrow/table.h>
 
 #include <cerrno>
-#include <chrono>
 #include <fstream>
 
 #include "arrow_result.hpp"
 #include "pllf/files.hpp"
 #include "pllf/parameters.hpp"
-#include "pllf/random.hpp"
 
 namespace pllf {
 namespace {
@@ -24,14 +22,13 @@ std::string as_text(const std::string& text) {
   return formula ? "'" + text : text;
 }
 
-// Predictions look just like a file of true values, so ours are marked in the last five digits of
-// the nanoseconds of their time, which follow from their size. Editing or copying removes the mark.
-std::filesystem::file_time_type marked_time(const std::filesystem::path& file) {
-  constexpr std::chrono::nanoseconds kSpan(100'000);
-  const auto time = std::chrono::floor<std::chrono::duration<int64_t, std::ratio<1, 10'000>>>(
-      std::filesystem::last_write_time(file));
-  return time + std::chrono::nanoseconds(
-                    1 + Random(std::filesystem::file_size(file)).below(kSpan.count() - 1));
+// Whether a file's first line is this table's header, as a spreadsheet may have saved it again.
+bool is_header_of(std::string_view line, const OutputTable& table) {
+  if (line.starts_with("\ufeff")) line.remove_prefix(3);
+  if (line.ends_with('\r')) line.remove_suffix(1);
+  OutputTable bare;
+  for (const auto& column : table) bare.push_back({column.name, {}});
+  return to_csv(bare).starts_with(concat(line, '\n'));
 }
 
 // A lone empty cell needs its quotes too, or it would be a blank line.
@@ -92,19 +89,22 @@ void write_csv(const TableParts& parts, std::ostream& out) {
 
 void write_csv(const TableParts& parts, const std::filesystem::path& file, bool force) {
   namespace fs = std::filesystem;
-  require(!fs::is_directory(file), file, " is a folder; name a file");
-  if (fs::exists(file) && !fs::is_regular_file(file)) {  // A pipe or a device.
+  std::error_code unknown;  // The check below names the cause.
+  const auto status = fs::status(file, unknown);
+  require(!fs::is_directory(status) && (file.empty() || file.has_filename()), file,
+          " is a folder; name a file");
+  if (fs::is_other(status)) {  // A pipe or a device.
     std::ofstream out(file);
     write_csv(parts, out);
     return;
   }
+  require_writable(file);
   std::string header;
   bool unchecked = !force && std::getline(std::ifstream(file), header);
   const TableParts checked = [&](const auto& write) {
     parts([&](const OutputTable& part) {
-      require(!std::exchange(unchecked, false) || (to_csv(part).starts_with(header + '\n') &&
-                                                   fs::last_write_time(file) == marked_time(file)),
-              file, " holds something else; choose another name, or pass --force");
+      require(!std::exchange(unchecked, false) || is_header_of(header, part), file,
+              " holds something else; choose another name, or pass --force");
       write(part);
     });
   };
@@ -113,8 +113,6 @@ void write_csv(const TableParts& parts, const std::filesystem::path& file, bool 
     write_csv(checked, out);
     out.close();
     require(out.good(), "cannot write ", file);
-    std::error_code ignored;  // The next run then needs --force.
-    fs::last_write_time(fresh, marked_time(fresh), ignored);
   });
 }
 

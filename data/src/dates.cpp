@@ -13,110 +13,183 @@ namespace pllf {
 namespace {
 
 constexpr auto kIso = "%Y-%m-%d";
+constexpr auto kCompact = "%Y%m%d";
+constexpr Stamp kMissing{std::numeric_limits<double>::quiet_NaN()};
 
-std::vector<std::string> formats(const Spelling& spelling) {
-  if (!spelling.date_format.empty()) return {spelling.date_format, kIso};
-  return {kIso,        "%Y/%m/%d",     "%Y.%m.%d",      "%d.%m.%Y", "%d/%m/%Y",
-          "%m/%d/%Y",  "%d-%m-%Y",     "%m-%d-%Y",      "%d.%m.%y", "%d/%m/%y",
-          "%m/%d/%y",  "%d %b %Y",     "%d-%b-%Y",      "%d-%b-%y", "%b %d %Y",
-          "%b %d, %Y", "%a, %d %b %Y", "%a, %b %d, %Y", "%Y-%m"};
+bool all_digits(std::string_view text) {
+  return text.find_first_not_of("0123456789") == std::string_view::npos;
 }
 
-// Seconds since 1970, of a date in this format with or without a time of day.
-std::optional<double> parse(std::string_view text, const std::string& format) {
-  int64_t ticks = 0;
-  if (format == kIso && arrow::internal::ParseTimestampISO8601(text.data(), text.size(),
-                                                               arrow::TimeUnit::NANO, &ticks)) {
-    return static_cast<double>(ticks / 1000) / 1e6;  // NOLINT(bugprone-integer-division)
+// The format that the user gave, for this table or for the training table; or none.
+const std::string& given_format(const Table& table) {
+  const auto& own = table.spelling().date_format;
+  return own.empty() ? table.usual().date_format : own;
+}
+
+std::vector<std::string> formats(const Table& table) {
+  std::vector<std::string> all{kIso,        "%Y/%m/%d",     "%Y.%m.%d",      "%d.%m.%Y", "%d/%m/%Y",
+                               "%m/%d/%Y",  "%d-%m-%Y",     "%m-%d-%Y",      "%d.%m.%y", "%d/%m/%y",
+                               "%m/%d/%y",  "%d %b %Y",     "%d-%b-%Y",      "%d-%b-%y", "%b %d %Y",
+                               "%b %d, %Y", "%a, %d %b %Y", "%a, %b %d, %Y", "%Y-%m",    kCompact};
+  if (!given_format(table).empty()) all.insert(all.begin(), given_format(table));
+  return all;
+}
+
+// Removes the zone that follows a time of day, and returns its seconds ahead of UTC. Of a zone that
+// is only named, such as CET, they are not known.
+std::optional<double> take_zone(std::string_view& text) {
+  const size_t time =
+      std::min(text.find(':'), text.size() > 10 && text[10] == 'T' ? 10 : text.size());
+  if (time == text.size()) return std::nullopt;
+  const size_t whole = text.size();
+  if (text.ends_with(']')) text = text.substr(0, text.rfind('['));
+  double zone = 0;
+  if (const size_t sign = text.find_first_of("+-", time); sign != std::string_view::npos) {
+    std::string digits(text.substr(sign + 1));
+    if (digits.size() == 5 && digits[2] == ':') digits.erase(2, 1);
+    if (digits.size() == 2) digits += "00";
+    if (digits.size() != 4 || !all_digits(digits)) return std::nullopt;
+    zone = 3600.0 * std::stoi(digits.substr(0, 2)) + 60.0 * std::stoi(digits.substr(2));
+    if (text[sign] == '-') zone = -zone;
+    text = trim(text.substr(0, sign));
   }
-  for (const char* time : {"", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p"}) {
-    if (!arrow::internal::ParseTimestampStrptime(text.data(), text.size(), (format + time).c_str(),
-                                                 false, false, arrow::TimeUnit::SECOND, &ticks)) {
-      continue;
+  const size_t word = text.find_last_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ") + 1;
+  const auto name = text.substr(word);
+  if (name == "Z" || name == "UTC" || (name.size() >= 3 && name.ends_with('T'))) {
+    text = trim(text.substr(0, word));
+  }
+  return text.size() < whole ? std::optional(zone) : std::nullopt;
+}
+
+// Of a date in this format, with or without a time of day.
+std::optional<Stamp> parse(std::string_view text, std::string format) {
+  if (format == kCompact) {  // Which strptime would also find in shorter numbers.
+    if (text.ends_with(".0")) text.remove_suffix(2);
+    if (text.size() < 8 || !all_digits(text.substr(0, 8)) || text < "1900" || text > "2101") {
+      return std::nullopt;
     }
-    // %Y also takes two digits, so this keeps to the years from about 1700 to 2250.
-    if (std::abs(ticks) < 8'800'000'000) return static_cast<double>(ticks);
+  }
+  auto local = text;
+  const auto zone = take_zone(local);
+  if (const size_t mark = std::min(format.find("%z"), format.find("%Z"));
+      zone && mark < format.size()) {
+    format = trim(format.erase(mark, 2));
+  }
+  int64_t ticks = 0;
+  if (format == kIso && arrow::internal::ParseTimestampISO8601(local.data(), local.size(),
+                                                               arrow::TimeUnit::NANO, &ticks)) {
+    // NOLINTNEXTLINE(bugprone-integer-division)
+    return Stamp{static_cast<double>(ticks / 1000) / 1e6, zone.value_or(0)};
+  }
+  // A format of the user's may spell the zone out, as a Z at its end does.
+  for (const auto part : {local, text}) {
+    for (const char* time : {"", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p"}) {
+      // %Y also takes two digits, so this keeps to the years from about 1700 to 2250.
+      if (arrow::internal::ParseTimestampStrptime(part.data(), part.size(), (format + time).c_str(),
+                                                  false, false, arrow::TimeUnit::SECOND, &ticks) &&
+          std::abs(ticks) < 8'800'000'000) {
+        return Stamp{static_cast<double>(ticks), zone.value_or(0)};
+      }
+    }
+    if (!zone) break;
   }
   return std::nullopt;
 }
 
-// The column's values up to the first that does not fit the format.
-std::vector<double> parse_column(const Table& table, size_t column, const std::string& format) {
-  std::vector<double> seconds;
+// The column's values up to the first that does not fit the format, unless that is to be missing.
+std::vector<Stamp> parse_column(const Table& table, size_t column, const std::string& format,
+                                bool lenient = false) {
+  std::vector<Stamp> stamps;
   for (size_t row = 0; row < table.rows(); ++row) {
     const auto text = table.text(row, column);
-    if (is_missing(text)) {
-      seconds.push_back(std::numeric_limits<double>::quiet_NaN());
-    } else if (row > 0 && text == table.text(row - 1, column)) {
-      seconds.push_back(seconds.back());
-    } else if (const auto value = parse(text, format)) {
-      seconds.push_back(*value);
-    } else {
-      break;
+    if (row > 0 && text == table.text(row - 1, column)) {
+      stamps.push_back(stamps.back());
+      continue;
     }
+    const auto value = is_missing(text) ? kMissing : parse(text, format);
+    if (!value && !lenient) break;
+    stamps.push_back(value.value_or(kMissing));
   }
-  return seconds;
+  return stamps;
 }
 
 }  // namespace
 
-bool looks_like_date(std::string_view text, const Spelling& spelling) {
-  return text.size() >= 6 && text.find_first_of("0123456789") != std::string_view::npos &&
-         std::ranges::any_of(formats(spelling),
-                             [&](auto& format) { return parse(text, format).has_value(); });
+bool looks_like_date(std::string_view text, const Table& table) {
+  if (text.size() < 6 || text.find_first_of("0123456789") == std::string_view::npos) return false;
+  if (looks_like_number(text)) {
+    return parse(text, kCompact) ||
+           (!given_format(table).empty() && parse(text, given_format(table)));
+  }
+  return std::ranges::any_of(formats(table), [&](auto& f) { return parse(text, f).has_value(); });
 }
 
-std::optional<double> parse_clock(std::string_view text) {
+std::optional<Stamp> parse_clock(std::string_view text) {
   if (text.size() > 20 || text.find(':') > 2) return std::nullopt;
-  const auto seconds = parse(concat("1970-01-01 ", text), kIso);
-  return seconds ? std::optional(*seconds / 3600) : std::nullopt;
+  return parse(concat("1970-01-01 ", text), kIso);
 }
 
-std::vector<double> read_clock(const Table& table, size_t column) {
-  std::vector hours(table.rows(), std::numeric_limits<double>::quiet_NaN());
+std::vector<Stamp> read_clock(const Table& table, size_t column) {
+  std::vector stamps(table.rows(), kMissing);
   for (size_t row = 0; row < table.rows(); ++row) {
     const auto text = table.text(row, column);
     if (is_missing(text)) continue;
-    const auto value = text == "24:00" ? 24 : parse_clock(text);
+    const auto value = text == "24:00" ? Stamp{Stamp::kDay} : parse_clock(text);
     if (!value) {
       fail(table.where(row, column), ": \"", shortened(text),
            "\" is not a time of day; correct it, or tune with --categorical");
     }
-    hours[row] = *value;
+    stamps[row] = *value;
   }
-  return hours;
+  return stamps;
 }
 
 Dates read_dates(const Table& table, size_t column, const std::string& usual) {
   std::string& settled = table.settled(column).date_format;
   const auto settle = [&](const Dates& dates) {
-    if (std::ranges::any_of(dates.seconds, [](double s) { return !std::isnan(s); })) {
+    if (std::ranges::any_of(dates.stamps, [](Stamp s) { return !std::isnan(s.clock); })) {
       settled = dates.format;
     }
     return dates;
   };
-  if (settled.empty() && !usual.empty() && table.spelling().date_format.empty()) {
-    const Dates dates{parse_column(table, column, usual), usual};
-    if (dates.seconds.size() == table.rows()) return settle(dates);
+  const std::string& given = table.spelling().date_format;
+  const std::string& likely = usual.empty() ? table.usual().date_format : usual;
+  if (settled.empty() && !likely.empty() && given.empty()) {
+    const Dates dates{parse_column(table, column, likely), likely};
+    if (dates.stamps.size() == table.rows()) return settle(dates);
   }
+  auto tried = given.empty() ? formats(table) : std::vector<std::string>{given, kIso, kCompact};
+  if (!settled.empty()) tried = {settled};
   Dates best;
-  for (const auto& format : settled.empty() ? formats(table.spelling()) : std::vector{settled}) {
-    auto seconds = parse_column(table, column, format);
-    const bool both_fit = seconds.size() == table.rows() && best.seconds.size() == table.rows();
-    for (size_t row = 0; both_fit && table.spelling().date_format.empty() && row < table.rows();
-         ++row) {
-      if (!(std::abs(seconds[row] - best.seconds[row]) > 0)) continue;
+  for (const auto& format : tried) {
+    auto stamps = parse_column(table, column, format);
+    const bool both_fit = stamps.size() == table.rows() && best.stamps.size() == table.rows();
+    for (size_t row = 0; both_fit && given.empty() && row < table.rows(); ++row) {
+      if (!(std::abs(stamps[row].clock - best.stamps[row].clock) > 0)) continue;
       fail(table.where(row, column), ": \"", table.text(row, column),
            "\" could be two dates; pass --date-format ", best.format, " or --date-format ", format);
     }
-    if (seconds.size() > best.seconds.size()) best = {std::move(seconds), format};
+    if (stamps.size() > best.stamps.size()) best = {std::move(stamps), format};
   }
-  if (const size_t row = best.seconds.size(); row < table.rows()) {
+  if (const size_t row = best.stamps.size(); row < table.rows()) {
     fail(table.where(row, column), ": \"", shortened(table.text(row, column)), "\" is not a date",
          row > 0 || !settled.empty() ? " like those above it" : "",
-         "; correct it, or pass --date-format");
+         given.empty() ? "; correct it, or pass --date-format" : "; correct it or --date-format");
   }
   return settle(best);
+}
+
+std::vector<Stamp> skim_dates(const Table& table, size_t column) {
+  const auto fits = [&](const std::string& format) {
+    size_t count = 0;
+    for (size_t row = 0; row < table.rows(); row += table.rows() / 200 + 1) {
+      count += parse(table.text(row, column), format) ? 1 : 0;
+    }
+    return count;
+  };
+  const std::string& settled = table.settled(column).date_format;
+  return parse_column(table, column,
+                      settled.empty() ? std::ranges::max(formats(table), {}, fits) : settled, true);
 }
 
 }  // namespace pllf

@@ -2,9 +2,11 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
+#include <climits>
 #include <cstdio>
 #include <cstdlib>
 #include <fstream>
@@ -95,7 +97,25 @@ void write_file(const fs::path& file, std::string_view content) {
   if (!(out << content << std::flush)) fail("cannot write ", file, ": ", last_error());
 }
 
-void replace_atomically(const fs::path& path, const std::function<void(const fs::path&)>& make) {
+void require_writable(const fs::path& path) try {
+  require(!path.empty(), "the name to write to is empty");
+  auto first_new = resolved(path);
+  require(first_new.has_relative_path(), "cannot write ", path, ": it is the root folder");
+  for (const auto& name : first_new) {
+    require(name.native().size() <= NAME_MAX, "cannot write ", path, ": the name is too long");
+  }
+  while (!fs::exists(fs::symlink_status(first_new.parent_path())))
+    first_new = first_new.parent_path();
+  require(fs::is_directory(first_new.parent_path()), "cannot write ", path, ": ",
+          first_new.parent_path(), " is not a folder");
+  require(!fs::is_symlink(first_new), "cannot write ", path, ": it is a link to nothing");
+  const Staging trial(first_new);
+} catch (const fs::filesystem_error& error) {
+  fail("cannot write ", path, ": ", error.code().message());
+}
+
+void replace_atomically(const fs::path& path,
+                        const std::function<void(const fs::path&)>& make) try {
   const auto place = resolved(path);
   fs::create_directories(place.parent_path());
   const Staging staging(place);
@@ -114,6 +134,30 @@ void replace_atomically(const fs::path& path, const std::function<void(const fs:
     fs::remove_all(aside);
   }
   flush_to_disk(place.parent_path());
+} catch (const fs::filesystem_error& error) {
+  fail("cannot write ", path, ": ", error.code().message());
+}
+
+void read_steadily(const fs::path& folder, const std::function<void()>& read) {
+  for (int attempt = 0; attempt < 1000; ++attempt) {
+    // While it is open, no other folder can be given its number.
+    const int held = open(folder.c_str(), O_PATH | O_CLOEXEC);
+    std::exception_ptr error;
+    try {
+      read();
+    } catch (...) {
+      error = std::current_exception();
+    }
+    struct stat before{};
+    struct stat after{};
+    const bool replaced = fstat(held, &before) == 0 && stat(folder.c_str(), &after) == 0 &&
+                          before.st_ino != after.st_ino;
+    if (held >= 0) close(held);
+    if (replaced) continue;
+    if (error) std::rethrow_exception(error);
+    return;
+  }
+  fail(folder, " is replaced faster than it can be read");
 }
 
 }  // namespace pllf

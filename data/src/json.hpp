@@ -13,6 +13,18 @@ using nlohmann::json;
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Layout, targets, ignore, keep, categorical, group, item, time,
                                    sample_weight, residual_scale, under_weight, over_weight)
+NLOHMANN_JSON_SERIALIZE_ENUM(ColumnKind, {{ColumnKind::number, "number"},
+                                          {ColumnKind::category, "category"},
+                                          {ColumnKind::date, "date"},
+                                          {ColumnKind::clock, "clock"},
+                                          {ColumnKind::step, "step"}})
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Habits, decimal, separator, date_format)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Precedent::Feature, column, kind, date_format)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Precedent, targets, features, decisions, habits)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FeatureCoding, column, kind, levels, has_order, offset, unit,
+                                   range, date_format, has_month, has_season, has_hours, raw_times,
+                                   empty)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Schema, layout, targets, items, features, left_out, habits)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Basis, logs, codes, groups)
 
 /// A text as it is, and anything else as JSON writes it.
@@ -23,6 +35,9 @@ inline std::string scalar_text(const json& value) {
 json problem_to_json(const ProblemSpec& spec);
 /// Its files are looked for in `folder`.
 ProblemSpec problem_from_json(const json& saved, const std::filesystem::path& folder);
+
+/// The schema in a `model.json` of any format.
+Schema schema_from_json(json saved);
 
 json losses_to_json(const std::vector<Loss>& losses);
 

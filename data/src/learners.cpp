@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "pllf/levels.hpp"
 #include "pllf/linear.hpp"
 #include "pllf/nn/torch_services.hpp"
 #include "pllf/xgb/learner.hpp"
@@ -64,6 +65,10 @@ std::shared_ptr<const Learner> make_learner(const std::string& name, const Param
   if (name == "linear") {
     return std::make_shared<LinearLearner>(from_parameters<LinearOptions>(parameters));
   }
+  if (name == "levels") {
+    require(parameters.empty(), "the items' levels take no parameters");
+    return std::make_shared<LevelLearner>();
+  }
   if (name == "xgboost") {
     auto options = xgb::BoostedLearner::options_from(parameters);
     options.device = device;
@@ -94,16 +99,15 @@ Learners search_learners(const std::string& name, const Dataset& data, const std
           make_learner("xgboost", trees_for(data), device)};
 }
 
-std::unique_ptr<Model> load_part(const std::string& learner, const std::filesystem::path& file) {
+std::unique_ptr<Model> load_part(const Learner& learner, const std::filesystem::path& file) {
   // Format 1 kept its networks as TorchScript.
   if (file.extension() == ".pt") return torch_for(file.string()).read_script(file).model();
-  return make_learner(learner)->load(file);
+  return learner.load(file);
 }
 
-bool export_script(const std::filesystem::path& weights, const std::filesystem::path& script) {
-  if (find_torch() == nullptr) return false;
+void export_script(const std::filesystem::path& weights, const std::filesystem::path& script) {
+  if (find_torch() == nullptr) return;
   find_torch()->save_script(nn::Weights::read(weights), script);
-  return true;
 }
 
 }  // namespace pllf

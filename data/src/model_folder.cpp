@@ -5,16 +5,11 @@
 #include "json.hpp"
 #include "pllf/files.hpp"
 #include "pllf/learners.hpp"
+#include "pllf/names.hpp"
 
 namespace pllf {
 
-NLOHMANN_JSON_SERIALIZE_ENUM(ColumnKind, {{ColumnKind::number, "number"},
-                                          {ColumnKind::category, "category"},
-                                          {ColumnKind::date, "date"},
-                                          {ColumnKind::clock, "clock"}})
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FeatureCoding, column, kind, levels, offset, date_format,
-                                   has_hours, has_order)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Schema, layout, targets, items, features, left_out)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FittedCosts, underage, overage, underages, overages, odds)
 
 namespace {
 
@@ -38,6 +33,15 @@ fs::path inside(const fs::path& folder, const std::string& name) {
   return folder / path;
 }
 
+// What file browsers and editors leave in a folder that was only looked at.
+bool is_litter(const fs::path& name) {
+  constexpr std::array kNames{".DS_Store", "._*",    "Thumbs.db", "desktop.ini",      ".directory",
+                              "*.json~",   ".*.sw?", ".~lock.*",  "*:Zone.Identifier"};
+  const auto own = name.filename().string();
+  return std::ranges::count(name, ".ipynb_checkpoints") > 0 ||
+         std::ranges::any_of(kNames, [&](const char* glob) { return matches(glob, own); });
+}
+
 std::vector<std::string> files_in(const fs::path& folder) {
   std::vector<std::string> names;
   for (const auto& entry : fs::recursive_directory_iterator(folder)) {
@@ -55,13 +59,6 @@ json log_to_json(const std::optional<SoftLog>& log) {
 std::optional<SoftLog> log_from_json(const json& saved) {
   if (saved.is_null()) return std::nullopt;
   return SoftLog{saved.at("floor"), saved.at("ceiling")};
-}
-
-// Whether the one model's file gives the predictions by itself, from the coded features.
-bool stands_alone(const Predictor& predictor) {
-  const Member& first = predictor.members.front();
-  return predictor.members.size() == 1 && !first.pilot && first.link.identity() &&
-         first.candidate.basis == Basis{};
 }
 
 json save_predictor(const Predictor& predictor, const fs::path& folder) {
@@ -103,14 +100,35 @@ Predictor load_predictor(const json& saved, const fs::path& folder) {
   for (const auto& one : saved.at("members")) {
     Member& member = predictor.members.emplace_back();
     member.candidate = {.learner = make_learner(one.at("learner")), .basis = one.at("basis")};
-    member.model = load_part(one.at("learner"), inside(folder, one.at("file")));
+    member.model = load_part(*member.candidate.learner, inside(folder, one.at("file")));
     if (one.contains("pilot")) {
       member.candidate.pilot.basis = one["pilot"].at("basis");
-      member.pilot = load_part("linear", inside(folder, one["pilot"].at("file")));
+      member.pilot = load_part(*make_learner("linear"), inside(folder, one["pilot"].at("file")));
     }
     for (const auto& log : one.at("link")) member.link.logs.push_back(log_from_json(log));
   }
   return predictor;
+}
+
+// Formats 1 and 2 kept the recipe only in the file that is the user's to edit or remove.
+void attach_recipe(SavedModel& model, const json& saved, const fs::path& folder) {
+  auto& members = model.predictor.members;
+  try {
+    const json fit =
+        (saved.contains("fit") ? saved : read_versioned(folder / "recipe.json")).at("fit");
+    const Recipe recipe = RecipeFile{.fit = fit}.recipe(model.schema.feature_names());
+    const auto made = [](const Candidate& candidate, const Member& member) {
+      return candidate.learner->name() == member.candidate.learner->name() &&
+             candidate.basis == member.candidate.basis &&
+             candidate.from_pilot == (member.pilot != nullptr) &&
+             (!member.pilot || candidate.pilot.basis == member.candidate.pilot.basis);
+    };
+    require(std::ranges::equal(recipe.members, members, made), "it is of other parts");
+    for (size_t k = 0; k < members.size(); ++k) members[k].candidate = recipe.members[k];
+    model.predictor.seed = recipe.seed;
+  } catch (const std::exception&) {
+    model.predictor.has_recipe = false;
+  }
 }
 
 // One made-up row passes through every part, each of which checks what it is given.
@@ -133,11 +151,11 @@ OutputTable feature_table(const Schema& schema) {
   std::vector<std::string> kinds;
   std::vector<double> offsets;
   for (const auto& coding : schema.features) {
-    for (size_t k = coding.feature_names().size(); k > 0; --k) {
+    for (const auto& name : coding.feature_names()) {
       positions.push_back(static_cast<double>(positions.size()));
       columns.push_back(coding.column);
       kinds.push_back(json(coding.kind));
-      offsets.push_back(coding.offset);
+      offsets.push_back(name == coding.column + ":trend" ? coding.range[1] : coding.offset);
     }
   }
   return {{"position", positions},
@@ -147,47 +165,115 @@ OutputTable feature_table(const Schema& schema) {
           {"subtract", offsets}};
 }
 
-void write_folder(const SavedModel& model, const ModelExtras& extras, const fs::path& folder) {
-  const auto write_json = [&](const char* name, const json& content) {
-    write_file(folder / name, content.dump(2) + '\n');
-  };
-  fs::create_directory(folder);
-  ProblemSpec problem = model.problem;
-  for (const char* name : ProblemSpec::kFileOptions) {
-    if (!problem.options.contains(name)) continue;
-    const fs::path source = problem.options[name];
-    problem.options[name] = fs::path("problem") / source.filename();
+void write_json(const fs::path& file, const json& content) {
+  write_file(file, content.dump(2) + '\n');
+}
+
+// Copies the problem's files into the folder, and returns its options as the folder keeps them.
+json write_problem(ProblemSpec problem, const fs::path& folder) {
+  problem.hold_files();
+  for (const auto& [name, content] : problem.held) {
+    problem.options[name] = "problem" / fs::path(problem.options[name]).filename();
     fs::create_directory(folder / "problem");
-    write_file(folder / problem.options[name], read_file(source));
+    write_file(folder / problem.options[name], *content);
   }
-  write_json("model.json", {{"schema", model.schema},
-                            {"problem", problem_to_json(problem)},
-                            {"predictor", save_predictor(model.predictor, folder)}});
-  write_json("recipe.json", {{"pllf_format", kModelFormat},
-                             {"table", model.schema.layout},
-                             {"problem", problem_to_json(problem)},
-                             {"fit", extras.fit}});
+  return problem_to_json(problem);
+}
+
+void write_manifest(const fs::path& folder, int format) {
+  json manifest{{"pllf_format", format}};
+  for (const auto& name : files_in(folder)) {
+    if (name == kManifest) continue;
+    manifest["files"][name] =
+        std::ranges::count(kUnchecked, name) > 0 ? json() : json(checksum(folder / name));
+  }
+  write_json(folder / kManifest, manifest);
+}
+
+void write_folder(const SavedModel& model, const ModelExtras& extras, const fs::path& folder) {
+  fs::create_directory(folder);
+  const json problem = write_problem(model.problem, folder);
+  const json fit = RecipeFile::to_json(model.predictor.recipe());
+  write_json(folder / "model.json", {{"schema", model.schema},
+                                     {"problem", problem},
+                                     {"costs", model.costs},
+                                     {"fit", fit},
+                                     {"predictor", save_predictor(model.predictor, folder)}});
+  write_json(folder / "recipe.json", {{"pllf_format", kModelFormat},
+                                      {"table", model.schema.layout},
+                                      {"problem", problem},
+                                      {"fit", extras.fit.is_null() ? fit : extras.fit},
+                                      {"found_on", model.schema.precedent(extras.searched)}});
   for (const std::string stem : {"model", "difference"}) {
     const auto network = folder / (stem + ".mlp.json");
     if (extras.script && fs::exists(network)) export_script(network, folder / (stem + ".pt"));
   }
   if (!extras.losses.empty()) {
-    write_json(extras.losses_on_logs ? "loss-on-logs.json" : "loss.json",
+    write_json(folder / (extras.losses_on_logs ? "loss-on-logs.json" : "loss.json"),
                losses_to_json(extras.losses));
   }
   write_file(folder / "features.csv", to_csv(feature_table(model.schema)));
 
   if (!extras.report.empty()) write_file(folder / "report.html", extras.report);
+  write_manifest(folder, kModelFormat);
+}
 
-  json manifest{{"pllf_format", kModelFormat}};
-  for (const auto& name : files_in(folder)) {
-    manifest["files"][name] =
-        std::ranges::count(kUnchecked, name) > 0 ? json() : json(checksum(folder / name));
+void replace_problem(const fs::path& folder, ProblemSpec problem) {
+  const SavedModel model = load_model(folder);
+  if (model.schema.grouped()) {
+    problem.refuse_bare_lists(model.schema, "a long table's items have no order");
   }
-  write_json(kManifest, manifest);
+  problem.name_lists(model.schema.items);
+  fs::remove_all(folder / "problem");
+  const json options = write_problem(problem, folder);
+  for (const std::string name : {"model.json", "recipe.json"}) {
+    if (!fs::exists(folder / name)) continue;
+    json saved = json::parse(read_file(folder / name));
+    saved["problem"] = options;
+    if (name == "model.json") saved["costs"] = model.costs;
+    write_json(folder / name, saved);
+  }
+  write_manifest(folder, read_versioned(folder / kManifest).at("pllf_format"));
+}
+
+SavedModel read_model(const fs::path& folder) try {
+  model_files(folder);
+  const auto saved = json::parse(read_file(folder / "model.json"));
+  for (const char* name : ProblemSpec::kFileOptions) {
+    if (saved.at("problem").contains(name)) inside(folder, saved["problem"][name]);
+  }
+  SavedModel model{schema_from_json(saved.at("schema")),
+                   problem_from_json(saved.at("problem"), folder),
+                   load_predictor(saved.at("predictor"), folder)};
+  require_consistent(model, folder);
+  model.problem.hold_files();
+  model.problem.name_lists(model.schema.items);
+  model.costs = saved.value("costs", FittedCosts::of(model.problem));
+  attach_recipe(model, saved, folder);
+  return model;
+} catch (const json::exception& error) {
+  fail(folder, " is damaged: ", error.what());
 }
 
 }  // namespace
+
+Matrix<double> SavedModel::predict(const Table& table, const Rows& rows) const {
+  costs.require_seen(schema, table, rows);
+  return predictor.predict(rows.data);
+}
+
+PosedProblem SavedModel::pose(const ProblemSpec& spec, const Table& table, Rows& rows,
+                              std::shared_ptr<const Problem> custom) const {
+  PosedProblem posed(spec, schema, table, rows, std::move(custom));
+  costs.require_same(spec, schema, table, rows);
+  return posed;
+}
+
+bool stands_alone(const Predictor& predictor) {
+  const Member& first = predictor.members.front();
+  return predictor.members.size() == 1 && !first.pilot && first.link.identity() &&
+         first.candidate.basis == Basis{};
+}
 
 std::vector<std::string> model_files(const fs::path& folder) try {
   require(fs::exists(folder / kManifest), folder,
@@ -205,13 +291,14 @@ std::vector<std::string> model_files(const fs::path& folder) try {
 }
 
 void require_replaceable(const fs::path& folder) {
+  require_writable(folder);
   if (!fs::exists(folder)) return;
   require(fs::is_directory(folder), folder, " is a file; choose another place for the model");
   const auto ours = fs::exists(folder / kManifest)
                         ? read_versioned(folder / kManifest).value("files", json())
                         : json();
   for (const auto& name : files_in(folder)) {
-    require(name == kManifest || ours.contains(name), folder, " holds \"", name,
+    require(name == kManifest || ours.contains(name) || is_litter(name), folder, " holds \"", name,
             "\", which is no part of a model; move it, or choose another place for the model");
   }
 }
@@ -221,30 +308,34 @@ void save_model(const SavedModel& model, const ModelExtras& extras, const fs::pa
   replace_atomically(folder, [&](const fs::path& fresh) { write_folder(model, extras, fresh); });
 }
 
-void copy_model(const fs::path& from, const fs::path& to) {
-  const auto names = model_files(from);
+std::map<std::string, std::string> read_model_files(const fs::path& folder) {
+  std::map<std::string, std::string> files;
+  read_steadily(folder, [&] {
+    files.clear();
+    for (const auto& name : model_files(folder)) {
+      if (fs::exists(folder / name)) files[name] = read_file(folder / name);
+    }
+  });
+  return files;
+}
+
+void copy_model(const fs::path& from, const fs::path& to,
+                const std::optional<ProblemSpec>& problem) {
+  const auto files = read_model_files(from);
   require_replaceable(to);
   replace_atomically(to, [&](const fs::path& fresh) {
-    for (const auto& name : names) {
-      if (!fs::exists(from / name)) continue;
+    for (const auto& [name, content] : files) {
       fs::create_directories((fresh / name).parent_path());
-      write_file(fresh / name, read_file(from / name));
+      write_file(fresh / name, content);
     }
+    if (problem) replace_problem(fresh, *problem);
   });
 }
 
-SavedModel load_model(const fs::path& folder) try {
-  model_files(folder);
-  const auto saved = json::parse(read_file(folder / "model.json"));
-  for (const char* name : ProblemSpec::kFileOptions) {
-    if (saved.at("problem").contains(name)) inside(folder, saved["problem"][name]);
-  }
-  SavedModel model{saved.at("schema"), problem_from_json(saved.at("problem"), folder),
-                   load_predictor(saved.at("predictor"), folder)};
-  require_consistent(model, folder);
+SavedModel load_model(const fs::path& folder) {
+  SavedModel model;
+  read_steadily(folder, [&] { model = read_model(folder); });
   return model;
-} catch (const json::exception& error) {
-  fail(folder, " is damaged: ", error.what());
 }
 
 }  // namespace pllf

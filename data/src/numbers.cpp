@@ -5,6 +5,7 @@
 #include <cctype>
 #include <cmath>
 #include <limits>
+#include <map>
 
 #include "pllf/cells.hpp"
 #include "pllf/error.hpp"
@@ -75,12 +76,24 @@ bool plainly_either(std::string_view text) {
           std::ranges::count_if(text, is_digit) + 1 == std::ssize(text));
 }
 
+// A cell's number, and the words after it.
+std::pair<std::string_view, std::string_view> split_unit(std::string_view text) {
+  const size_t end = std::min(text.find_first_not_of("0123456789.,+-' "), text.size());
+  return {trim(text.substr(0, end)), text.substr(end)};
+}
+
+std::string_view without_unit(std::string_view text, std::string_view unit) {
+  if (unit.empty()) return text;
+  const auto [number, words] = split_unit(text);
+  return !number.empty() && (words == unit || fold(words) == unit) ? number : text;
+}
+
 // The decimal mark that most of the column's telling numbers need, or 0 if it has none.
-char needed_mark(const Table& table, size_t column) {
+char needed_mark(const Table& table, size_t column, std::string_view unit = {}) {
   constexpr int kEnough = 50;
   int lead = 0;
   for (size_t row = 0; row < table.rows() && std::abs(lead) < kEnough; ++row) {
-    const auto text = table.text(row, column);
+    const auto text = without_unit(table.text(row, column), unit);
     if (plainly_either(text)) continue;
     lead += static_cast<int>(parse(text, '.').has_value()) -
             static_cast<int>(parse(text, ',').has_value());
@@ -94,26 +107,32 @@ const std::string& marks_in_use(const Table& table) {
   if (marks) return *marks;
   marks.emplace();
   for (size_t column = 0; column < table.names().size(); ++column) {
-    const char mark = table.holds_numbers(column) ? '\0' : needed_mark(table, column);
+    const char mark =
+        table.holds_numbers(column) || !table.readable(column) ? '\0' : needed_mark(table, column);
     if (mark != 0 && marks->find(mark) == std::string::npos) *marks += mark;
   }
   return *marks;
 }
 
-char decimal_mark(const Table& table, size_t column) {
+char decimal_mark(const Table& table, size_t column, std::string_view unit) {
   if (table.spelling().decimal != 0) return table.spelling().decimal;
   char& settled = table.settled(column).decimal;
-  if (settled == 0) settled = needed_mark(table, column);
+  if (settled == 0) settled = needed_mark(table, column, unit);
   if (settled != 0) return settled;
   for (size_t row = 0; row < table.rows(); ++row) {
-    const auto text = table.text(row, column);
+    const auto text = without_unit(table.text(row, column), unit);
     if (text.find_first_of(".,") == std::string_view::npos ||
         parse(text, '.') == parse(text, ',')) {
       continue;
     }
-    // Such as 1,234 or 1.234. The file's other columns may tell which it is.
+    // Such as 1,234 or 1.234. The file's other columns may tell which it is, or else the
+    // training file, unless the separators show that another program wrote this one.
     const std::string& marks = marks_in_use(table);
     if (marks.size() == 1) return settled = marks[0];
+    const Habits& usual = table.usual();
+    const bool alike = usual.separator == std::string(1, table.separator()) ||
+                       (usual.decimal == "," && table.separator() != ',');
+    if (alike && !usual.decimal.empty()) return settled = usual.decimal[0];
     require(table.separator() != ';' && parse_plain(text), table.where(row, column), ": \"", text,
             "\" could have a decimal mark or a thousands mark; pass --decimal . or --decimal ,");
     return settled = '.';
@@ -125,18 +144,38 @@ char decimal_mark(const Table& table, size_t column) {
 
 bool looks_like_number(std::string_view text) { return parse(text, '.') || parse(text, ','); }
 
-std::vector<double> read_numbers(const Table& table, size_t column, std::string_view remedy) {
+std::string unit_of(const Table& table, size_t column) {
+  if (table.holds_numbers(column)) return {};
+  std::map<std::string, size_t> counts;
+  size_t present = 0;
+  for (size_t row = 0; row < table.rows() && present < 1000; ++row) {
+    const auto text = table.text(row, column);
+    if (is_missing(text)) continue;
+    ++present;
+    const auto [number, words] = split_unit(text);
+    if (!words.empty() && !looks_like_number(text) && looks_like_number(number))
+      ++counts[fold(words)];
+  }
+  for (const auto& [unit, count] : counts) {
+    if (10 * count >= 9 * present) return unit;
+  }
+  return {};
+}
+
+std::vector<double> read_numbers(const Table& table, size_t column, std::string_view remedy,
+                                 std::string_view unit) {
   const bool stored = table.holds_numbers(column);
-  const char decimal = stored ? '.' : decimal_mark(table, column);
+  const char decimal = stored ? '.' : decimal_mark(table, column, unit);
   auto values = stored ? table.numbers(column)
                        : std::vector(table.rows(), std::numeric_limits<double>::quiet_NaN());
   for (size_t row = 0; row < table.rows(); ++row) {
     if (!stored) {
       const auto text = table.text(row, column);
       if (is_missing(text)) continue;
-      const auto value = parse(text, decimal);
+      const auto value = parse(without_unit(text, unit), decimal);
       if (!value) {
-        fail(table.where(row, column), ": \"", shortened(text), "\" is not a number; ", remedy);
+        fail(table.where(row, column), ": \"", shortened(text), "\" is not a number",
+             unit.empty() ? "" : " of ", unit, "; ", remedy);
       }
       values[row] = *value;
     }

@@ -3,7 +3,7 @@
 #include <unordered_map>
 
 #include "pllf/names.hpp"
-#include "target_check.hpp"
+#include "pllf/target_check.hpp"
 
 namespace pllf {
 namespace {
@@ -16,7 +16,9 @@ std::vector<size_t> whole_runs(TableReader reader, const std::string& group, siz
   while (const auto table = reader.next(least)) {
     const size_t column = table->column(group);
     for (size_t i = 0, own = 0; i < table->rows(); ++i) {
-      if (i == 0 || table->text(i, column) != table->text(i - 1, column)) {
+      if (table->text(i, column).empty()) {
+        own = spans.size();
+      } else if (i == 0 || table->text(i, column) != table->text(i - 1, column)) {
         own = numbers.try_emplace(fold(table->text(i, column)), spans.size()).first->second;
       }
       if (own == spans.size()) spans.emplace_back(row, row);
@@ -36,7 +38,8 @@ std::vector<size_t> whole_runs(TableReader reader, const std::string& group, siz
 }  // namespace
 
 void for_each_part(const std::filesystem::path& file, const Schema& schema, Schema::Use use,
-                   const Spelling& spelling, const std::function<void(const Table&, Rows&)>& take) {
+                   const Spelling& spelling, BareRows bare_rows,
+                   const std::function<void(const Table&, Rows&)>& take) {
   constexpr size_t kCells = 1 << 21;
   constexpr size_t kAll = std::numeric_limits<size_t>::max();
   const auto needed = schema.needed_columns(use);
@@ -44,10 +47,10 @@ void for_each_part(const std::filesystem::path& file, const Schema& schema, Sche
       kCells / (schema.feature_names().size() + schema.targets.size()), 256, 1 << 16);
   std::vector<size_t> sizes;
   if (schema.grouped() && std::filesystem::is_regular_file(file)) {
-    sizes = whole_runs(TableReader(file, needed, spelling), schema.layout.group, usual);
+    sizes = whole_runs(TableReader(file, needed, spelling, bare_rows), schema.layout.group, usual);
   }
 
-  TableReader reader(file, needed, spelling);
+  TableReader reader(file, needed, spelling, bare_rows);
   TargetCheck check(schema);
   const size_t otherwise = schema.grouped() ? kAll : usual;
   for (size_t k = 0; const auto table = reader.next(k < sizes.size() ? sizes[k] : otherwise); ++k) {

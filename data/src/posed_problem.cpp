@@ -2,12 +2,22 @@
 
 #include <ranges>
 
+#include "item_list.hpp"
 #include "pllf/linear_program.hpp"
 #include "pllf/names.hpp"
 #include "pllf/shortest_path.hpp"
 #include "problem_builder.hpp"
 
 namespace pllf {
+namespace {
+
+bool is_bare_list(const std::string& option, const std::string& text, size_t items) {
+  if (std::ranges::count(ProblemSpec::kListOptions, option) == 0) return false;
+  const ItemList list(option, text);
+  return list.bare() && list.values.size() == items;
+}
+
+}  // namespace
 
 ProblemSpec ProblemSpec::changed(const ProblemSpec& changes) const {
   const auto kind = changes.options.find("problem");
@@ -19,6 +29,9 @@ ProblemSpec ProblemSpec::changed(const ProblemSpec& changes) const {
     return other;
   }
   ProblemSpec result = changes;
+  for (const auto& [name, content] : held) {
+    if (!changes.options.contains(name)) result.held[name] = content;
+  }
   result.options.insert(options.begin(), options.end());
   result.set.insert(set.begin(), set.end());
   return result;
@@ -31,13 +44,39 @@ std::vector<std::string> ProblemSpec::possible_columns() const {
     if (name == "problem" || name == "maximize" || std::ranges::count(kFileOptions, name) > 0) {
       continue;
     }
-    for (const auto part : std::views::split(text, ',')) {
-      const std::string_view own(part.begin(), part.end());
-      texts.emplace_back(trim(own.substr(own.rfind('=') + 1)));
-    }
+    texts.emplace_back(trim(text));
+    if (std::ranges::count(kListOptions, name) == 0) continue;
+    std::ranges::copy(ItemList(name, text).values, std::back_inserter(texts));
   }
   std::erase_if(texts, looks_like_number);
   return texts;
+}
+
+void ProblemSpec::name_lists(std::span<const std::string> items) {
+  for (auto& [name, text] : options) {
+    if (is_bare_list(name, text, items.size())) text = ItemList(name, text).named(items);
+  }
+}
+
+void ProblemSpec::refuse_bare_lists(const Schema& schema, std::string_view why) const {
+  for (const auto& [name, text] : options) {
+    if (!is_bare_list(name, text, schema.items.size())) continue;
+    fail("--", name, " must name its items, since ", why, "; write it as ", schema.items[0],
+         "=VALUE,", schema.items[1], "=VALUE", schema.items.size() > 2 ? ",..." : "");
+  }
+}
+
+void ProblemSpec::hold_files() {
+  for (const char* name : kFileOptions) {
+    if (!options.contains(name) || held.contains(name)) continue;
+    held[name] = std::make_shared<std::string>(read_file(options[name]));
+  }
+}
+
+InputFile ProblemSpec::file(const std::string& option) const {
+  InputFile input(options.at(option));
+  if (held.contains(option)) input.content = held.at(option);
+  return input;
 }
 
 PosedProblem::PosedProblem(const ProblemSpec& spec, const Schema& schema, const Table& table,

@@ -4,35 +4,16 @@
 #include <cmath>
 #include <ranges>
 #include <set>
-#include <unordered_map>
 
+#include "item_list.hpp"
+#include "keys.hpp"
 #include "pllf/linear_program.hpp"
 #include "pllf/names.hpp"
-#include "pllf/parameters.hpp"
 #include "pllf/problems.hpp"
 #include "pllf/shortest_path.hpp"
 
 namespace pllf {
 namespace {
-
-// Numbers names in the order that they are met.
-class Numbering {
- public:
-  size_t add(std::string_view name) {
-    const auto [entry, fresh] = numbers_.try_emplace(fold(name), names.size());
-    if (fresh) names.emplace_back(name);
-    return entry->second;
-  }
-  std::optional<size_t> find(std::string_view name) const {
-    const auto entry = numbers_.find(fold(name));
-    return entry == numbers_.end() ? std::nullopt : std::optional(entry->second);
-  }
-
-  std::vector<std::string> names;
-
- private:
-  std::unordered_map<std::string, size_t> numbers_;
-};
 
 class Builder {
  public:
@@ -109,60 +90,50 @@ class Builder {
   }
 
   Setting setting(const std::string& name, std::string_view text, bool per_decision) {
-    text = trim(text);
-    if (double value = 0; from_text(text, value)) return value;
-    const auto column = table_.find(text);
-    if (!column) {
-      fail("--", name, ": \"", text, "\" is neither a number nor a column of ", table_.file(),
-           suggest(table_.names(), text));
-    }
+    const auto source = number_or_column(name, text, table_);
+    const auto* column = std::get_if<size_t>(&source);
+    if (column == nullptr) return std::get<double>(source);
     return known(*column, read_required_numbers(table_, *column), per_decision);
   }
 
   Setting number(const std::string& name) { return setting(name, option(name), true); }
 
-  // The values of a list, which is either in the items' order or all ITEM=VALUE.
-  std::vector<std::string> in_item_order(const std::string& name, const std::string& text) {
-    std::vector<std::string> names;
-    std::vector<std::string> values;
-    for (const auto part : std::views::split(text, ',')) {
-      const std::string own(part.begin(), part.end());
-      const size_t equals = own.rfind('=');
-      if (equals != std::string::npos) names.push_back(own.substr(0, equals));
-      values.push_back(own.substr(equals + 1));
-    }
-    if (names.empty()) return values;
-    require(names.size() == values.size(), "--", name,
-            " must name the item of every value, or of none");
-    std::vector<std::string> ordered;
-    for (const auto& item : all_items()) {
-      const auto place = find_name(names, item);
-      if (!place) {
-        fail("--", name, " has no value for the item \"", item, '"', suggest(names, item));
-      }
-      ordered.push_back(values[*place]);
-    }
-    return ordered;
-  }
-
   PerItem per_item(const std::string& name) {
     const auto& text = option(name);
     if (table_.find(text)) return {setting(name, text, false)};
-    PerItem list;
-    for (const auto& part : in_item_order(name, text)) {
-      list.settings.push_back(setting(name, part, false));
+    const ItemList list(name, text);
+    if (list.names.empty() && !list.bare()) return {setting(name, text, false)};
+    if (list.bare()) {
+      list.of(schema_.items);
+      if (schema_.grouped()) spec_.refuse_bare_lists(schema_, "a long table's items have no order");
+      std::vector<size_t> columns;
+      for (const auto& target : schema_.targets) {
+        if (const auto j = table_.find(target)) columns.push_back(*j);
+      }
+      if (!std::ranges::is_sorted(columns)) {
+        spec_.refuse_bare_lists(schema_, "this table has them in another order than the model");
+      }
     }
-    const size_t given = list.settings.size();
-    require(given == 1 || given == all_items().size(), "--", name, " lists ", given, " values for ",
-            schema_.items.size(), " items; give one for all or one for each");
-    return list;
+    if (schema_.grouped()) {  // By row, so that a decision may have any of the items.
+      const auto values = item_values(name, text, schema_, table_, rows_);
+      known_.emplace_back(values.begin(), values.end());
+      return {Known{known_.size() - 1}};
+    }
+    PerItem each;
+    for (const auto& part : list.of(schema_.items))
+      each.settings.push_back(setting(name, part, false));
+    return each;
+  }
+
+  InputFile input(const std::string& name) {
+    option(name);
+    return spec_.file(name);
   }
 
   // The items, for a problem that needs each of them in every decision.
   const std::vector<std::string>& all_items() const {
     if (!schema_.grouped()) return schema_.items;
-    Numbering items;
-    for (const auto& item : schema_.items) items.add(item);
+    const Numbering items(schema_.items);
     const size_t column = table_.column(schema_.layout.item);
     const Dataset& data = rows_.data;
     for (size_t i = 0; i < data.decisions(); ++i) {
@@ -186,7 +157,7 @@ class Builder {
 
   Matrix<double> covariance() {
     const auto& items = all_items();
-    const Table file(option("covariance"), items, table_.spelling());
+    const Table file(input("covariance"), items, table_.spelling());
     // The rows follow the order of the number columns, unless a column of names labels them.
     std::vector<std::string> row_names;
     std::vector<std::string> labels;
@@ -217,7 +188,7 @@ class Builder {
 
   Graph graph(Numbering& nodes) {
     const std::vector<std::string> header{"name", "from", "to"};
-    const Table file(option("graph"), header);
+    const Table file(input("graph"), header);
     Numbering edges;
     const auto cell = [&](size_t row, size_t k) {
       const size_t column = file.column(header[k]);

@@ -122,16 +122,45 @@ std::vector<Loss> read_losses(const fs::path& file) {
   }
 }
 
+Schema schema_from_json(json saved) {
+  if (saved.contains("habits")) return saved;
+  saved["habits"] = Habits{};
+  for (auto& coding : saved.at("features")) {
+    const bool date = coding.at("kind") == "date";
+    json full = FeatureCoding{.has_month = date, .has_season = date, .raw_times = true};
+    full.update(coding);
+    coding = full;
+  }
+  return saved;
+}
+
 RecipeFile RecipeFile::read(const fs::path& path) {
   const auto file = fs::is_directory(path) ? path / "recipe.json" : path;
-  const auto saved = read_versioned(file);
-  try {
-    require_keys(saved, {"pllf_format", "table", "problem", "fit"}, "a recipe");
-    return {layout_from_json(saved.at("table")),
-            problem_from_json(saved.at("problem"), file.parent_path()), saved.at("fit")};
-  } catch (const std::exception& error) {
-    fail(file, ": ", error.what());
-  }
+  RecipeFile recipe;
+  read_steadily(fs::absolute(file).parent_path(), [&] {
+    const auto saved = read_versioned(file);
+    try {
+      require_keys(saved, {"pllf_format", "table", "problem", "fit", "found_on"}, "a recipe");
+      recipe = {layout_from_json(saved.at("table")),
+                problem_from_json(saved.at("problem"), file.parent_path()), saved.at("fit"),
+                saved.value("found_on", Precedent{}), saved.at("pllf_format") < 3};
+      if (const auto model = file.parent_path() / "model.json";
+          recipe.lists_by_order && fs::exists(model)) {
+        const Schema schema = schema_from_json(json::parse(read_file(model)).at("schema"));
+        recipe.precedent = schema.precedent(0);
+        recipe.problem.name_lists(schema.items);
+      }
+      // A file that is gone is no fault if the refit names another.
+      for (const char* name : ProblemSpec::kFileOptions) {
+        if (recipe.problem.options.contains(name) && fs::exists(recipe.problem.options[name])) {
+          recipe.problem.hold_files();
+        }
+      }
+    } catch (const std::exception& error) {
+      fail(file, ": ", error.what());
+    }
+  });
+  return recipe;
 }
 
 json RecipeFile::to_json(const Recipe& recipe) {

@@ -1,23 +1,30 @@
+// Which role each column of a training table has.
+
 #include "pllf/schema.hpp"
 
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <compare>
-#include <limits>
 #include <set>
-#include <unordered_map>
 
+#include "keys.hpp"
 #include "pllf/names.hpp"
-#include "target_check.hpp"
 
 namespace pllf {
 namespace {
 
-using Groups = std::vector<std::vector<size_t>>;
+using Columns = std::set<size_t>;
 
-std::set<size_t> matching_any(const Table& table, std::span<const std::string> patterns) {
-  std::set<size_t> columns;
+bool any_matches(std::span<const std::string> patterns, std::string_view name) {
+  return std::ranges::any_of(patterns, [&](auto& pattern) { return matches(pattern, name); });
+}
+
+bool matches_any(std::string_view pattern, std::span<const std::string> names) {
+  return std::ranges::any_of(names, [&](auto& name) { return matches(pattern, name); });
+}
+
+Columns matching_any(const Table& table, std::span<const std::string> patterns) {
+  Columns columns;
   for (const auto& pattern : patterns) {
     if (!pattern.empty()) {
       std::ranges::copy(table.matching(pattern), std::inserter(columns, columns.end()));
@@ -26,132 +33,148 @@ std::set<size_t> matching_any(const Table& table, std::span<const std::string> p
   return columns;
 }
 
-// A column of names: the distinct ones as first spelled, and each row's position among them.
-struct Keys {
-  Keys(const Table& table, size_t column) : of_row(table.rows()) {
-    std::unordered_map<std::string, size_t> positions;
-    for (size_t row = 0; row < table.rows(); ++row) {
-      const auto text = table.text(row, column);
-      if (text.empty()) {
-        fail(table.where(row, column), ": the name is missing; fill it in or remove the row");
-      }
-      if (row > 0 && text == table.text(row - 1, column)) {
-        of_row[row] = of_row[row - 1];
-        continue;
-      }
-      const auto [entry, fresh] = positions.try_emplace(fold(text), names.size());
-      if (fresh) names.emplace_back(text);
-      of_row[row] = entry->second;
+class Roles {
+ public:
+  Roles(const Table& table, const Layout& layout, std::span<const std::string> problem_columns,
+        const Precedent* precedent)
+      : table_(table), layout_(layout), problem_columns_(problem_columns), precedent_(precedent) {
+    // A recipe's table may have had columns that only it needed to be told about.
+    const auto present = [&](std::vector<std::string> patterns) {
+      std::erase_if(patterns,
+                    [&](auto& one) { return precedent && !matches_any(one, table.names()); });
+      return matching_any(table, patterns);
+    };
+    ignored_ = present(layout.ignore);
+    categorical_ = present(layout.categorical);
+    auto named = layout.keep;
+    keeps_all_ = std::erase(named, "*") > 0;
+    kept_ = present(named);
+    weights_ = matching_any(table, std::array{layout.sample_weight});
+    costs_ = matching_any(
+        table, std::array{layout.under_weight, layout.over_weight, layout.residual_scale});
+    if (precedent == nullptr) return;
+    for (const auto& one : precedent->features) earlier_[fold(one.column)] = &one;
+  }
+
+  // In the precedent's order, to which a loss for each target is bound, and then in the table's.
+  std::vector<size_t> targets() const {
+    std::vector<size_t> columns;
+    for (const size_t j : matching_any(table_, layout_.targets)) {
+      if (ignored_.contains(j)) continue;
+      require(!weights_.contains(j) && !is(j, layout_.group) && !is(j, layout_.item) &&
+                  !is(j, layout_.time) && !read_by_problem(j),
+              "the column \"", table_.names()[j],
+              "\" matches --targets but has another role; narrow the pattern");
+      columns.push_back(j);
+    }
+    require(!columns.empty(), "--ignore leaves out every column that --targets names");
+    auto next = columns.begin();
+    for (const auto& name : precedent_ ? precedent_->targets : std::vector<std::string>()) {
+      if (!any_matches(layout_.targets, name) || any_matches(layout_.ignore, name)) continue;
+      const auto found = std::find(next, columns.end(), column_of("target", name));
+      if (found != columns.end()) std::rotate(next++, found, found + 1);
+    }
+    return columns;
+  }
+
+  // Adds the column to the schema, as a feature or as one that is left out.
+  void place(size_t j, Schema& schema) const {
+    if (ignored_.contains(j)) return;
+    const bool named = kept_.contains(j) || read_by_problem(j);
+    if (costs_.contains(j) && !named) {  // These are often worked out from the label.
+      schema.loss_columns.push_back(table_.names()[j]);
+      return;
+    }
+    if (weights_.contains(j) && !named) return;
+    FeatureCoding::Wishes wishes{.keep = named || keeps_all_};
+    if (const auto* earlier = earlier_feature(j)) {
+      wishes.keep = true;
+      wishes.date_format = earlier->date_format;
+      // Numbers or dates that are now words are a fault, which reading them so will name.
+      const bool words = kind_of(table_, j) == ColumnKind::category;
+      if (words && earlier->kind != ColumnKind::category) wishes.kind = earlier->kind;
+    }
+    if (categorical_.contains(j) || is(j, layout_.item)) wishes.kind = ColumnKind::category;
+    if (!named && is(j, layout_.time) && kind_of(table_, j) == ColumnKind::number) {
+      wishes = {.kind = ColumnKind::step, .keep = true};
+    } else if (!named && is(j, layout_.group) && !holds_only_dates(j)) {
+      return;
+    } else if (!named && is(j, layout_.group)) {
+      wishes.kind = ColumnKind::date;
+    }
+    if (const auto coding = FeatureCoding::fit(table_, j, wishes)) {
+      schema.features.push_back(*coding);
+      schema.features.back().has_order = is(j, layout_.item);
+    } else {
+      schema.left_out.push_back(table_.names()[j]);
     }
   }
 
-  // Per name, its place in natural order.
-  std::vector<size_t> ranks() const {
-    std::vector<std::string> folded;
-    std::ranges::transform(names, std::back_inserter(folded), fold);
-    auto order = index_range(0, names.size());
-    std::ranges::sort(order, natural_less, [&](size_t i) -> auto& { return folded[i]; });
-    std::vector<size_t> result(order.size());
-    for (size_t place = 0; place < order.size(); ++place) result[order[place]] = place;
-    return result;
+  void require_earlier_features(const Schema& schema) const {
+    if (precedent_ == nullptr) return;
+    for (const auto& earlier : precedent_->features) {
+      if (any_matches(layout_.ignore, earlier.column)) continue;
+      const auto& name = table_.names()[column_of("feature", earlier.column)];
+      const auto now = std::ranges::find(schema.features, name, &FeatureCoding::column);
+      require(now == schema.features.end() || !now->empty, table_.file(), ", column \"", name,
+              "\" is empty, but the recipe has it as a feature", kDoWithout);
+    }
   }
 
-  std::vector<std::string> names;
-  std::vector<size_t> of_row;
+ private:
+  static constexpr auto kDoWithout = "; supply it, or do without it with --ignore";
+
+  bool is(size_t j, const std::string& role) const {
+    return !role.empty() && table_.column(role) == j;
+  }
+  bool read_by_problem(size_t j) const {
+    return find_name(problem_columns_, table_.names()[j]).has_value();
+  }
+
+  // A group's other names need be no dates.
+  bool holds_only_dates(size_t j) const {
+    if (!looks_like_date(table_.text(0, j), table_)) return false;
+    return std::ranges::none_of(skim_dates(table_, j), [](Stamp s) { return std::isnan(s.clock); });
+  }
+
+  size_t column_of(const char* role, const std::string& name) const {
+    const auto column = table_.find(name);
+    require(column.has_value(), table_.file(), " has no column \"", name,
+            "\", which the recipe has as a ", role, kDoWithout);
+    return *column;
+  }
+
+  const Precedent::Feature* earlier_feature(size_t j) const {
+    const auto found = earlier_.find(fold(table_.names()[j]));
+    return found == earlier_.end() ? nullptr : found->second;
+  }
+
+  const Table& table_;
+  const Layout& layout_;
+  std::span<const std::string> problem_columns_;
+  const Precedent* precedent_;
+  Columns ignored_, categorical_, kept_, weights_, costs_;
+  bool keeps_all_;
+  std::map<std::string, const Precedent::Feature*> earlier_;
 };
 
-// The rows of each decision, by item. Decisions stand in the order that they first appear.
-Groups group_rows(const Table& table, const Layout& layout) {
-  const size_t item_column = table.column(layout.item);
-  const Keys groups(table, table.column(layout.group));
-  const Keys items(table, item_column);
-  const auto rank = [ranks = items.ranks(), &items](size_t row) {
-    return ranks[items.of_row[row]];
+}  // namespace
+
+Layout Layout::changed(const Layout& changes) const {
+  Layout result = *this;
+  const auto take = [&](auto... members) {
+    ((result.*members = (changes.*members).empty() ? this->*members : changes.*members), ...);
   };
-  Groups result(groups.names.size());
-  for (size_t row = 0; row < table.rows(); ++row) result[groups.of_row[row]].push_back(row);
-  for (size_t g = 0; g < result.size(); ++g) {
-    std::ranges::stable_sort(result[g], {}, std::cref(rank));
-    const auto twice = std::ranges::adjacent_find(result[g], {}, std::cref(rank));
-    if (twice == result[g].end()) continue;
-    fail(table.where(twice[1], item_column), ": \"", table.text(twice[1], item_column),
-         "\" is already in the decision \"", groups.names[g],
-         "\"; a decision lists each item once");
-  }
+  take(&Layout::targets, &Layout::keep, &Layout::categorical, &Layout::group, &Layout::item,
+       &Layout::time, &Layout::sample_weight, &Layout::residual_scale, &Layout::under_weight,
+       &Layout::over_weight);
+  // What was left out stays so unless it is asked for, since it may well be known only afterwards.
+  std::erase_if(result.ignore, [&](auto& one) {
+    return find_name(changes.keep, one) || find_name(changes.ignore, one);
+  });
+  result.ignore.insert(result.ignore.end(), changes.ignore.begin(), changes.ignore.end());
   return result;
 }
-
-std::vector<double> read_times(const Table& table, size_t column) {
-  if (kind_of(table, column) == ColumnKind::number) return read_required_numbers(table, column);
-  auto times = kind_of(table, column) == ColumnKind::clock ? read_clock(table, column)
-                                                           : read_dates(table, column).seconds;
-  for (size_t row = 0; row < times.size(); ++row) {
-    if (std::isnan(times[row])) {
-      fail(table.where(row, column), ": the time is missing; fill it in or remove the row");
-    }
-  }
-  return times;
-}
-
-// Puts the decisions in the order of their earliest rows' times.
-void order_by_time(const Table& table, size_t column, Rows& rows) {
-  const auto of_row = read_times(table, column);
-  const Dataset& data = rows.data;
-  std::vector<double> times(data.decisions(), std::numeric_limits<double>::infinity());
-  for (size_t i = 0; i < times.size(); ++i) {
-    for (size_t row = data.first_row(i); row < data.first_row(i + 1); ++row) {
-      times[i] = std::min(times[i], of_row[rows.source[row]]);
-    }
-  }
-  // Decisions of the same time are ordered by their content, so the file's order counts for
-  // nothing.
-  const auto content_less = [&](size_t a, size_t b) {
-    const auto order = [](auto x, auto y) {
-      return std::lexicographical_compare_three_way(x.begin(), x.end(), y.begin(), y.end(),
-                                                    std::strong_order);
-    };
-    const auto features =
-        order(data.part(data.features.values(), a), data.part(data.features.values(), b));
-    return (features != 0 ? features
-                          : order(data.part(data.labels, a), data.part(data.labels, b))) < 0;
-  };
-  auto order = index_range(0, times.size());
-  std::ranges::stable_sort(order, [&](size_t a, size_t b) {
-    return times[a] != times[b] ? times[a] < times[b] : content_less(a, b);
-  });
-
-  Rows sorted{.data = data.select(order), .notices = rows.notices};
-  for (const size_t row : data.rows_of(order)) sorted.source.push_back(rows.source[row]);
-  for (const size_t i : order) sorted.times.push_back(times[i]);
-  rows = std::move(sorted);
-}
-
-std::vector<double> read_factors(const Table& table, size_t column, const Rows& rows,
-                                 bool may_be_zero) {
-  const auto values = read_required_numbers(table, column);
-  for (size_t row = 0; row < values.size(); ++row) {
-    if (may_be_zero ? values[row] >= 0 : values[row] > 0) continue;
-    fail(table.where(row, column), ": it is ", values[row], ", but must be ",
-         may_be_zero ? "0 or more" : "positive");
-  }
-  return rows.arranged(values);
-}
-
-Matrix<double> read_side(const Table& table, const std::string& pattern, const Rows& rows) {
-  if (pattern.empty()) return {};
-  const auto columns = table.matching(pattern);
-  Matrix<double> costs(rows.data.rows(), rows.data.targets());
-  require(columns.size() == 1 || columns.size() == costs.cols(), '"', pattern, "\" matches ",
-          columns.size(), " columns for ", costs.cols(),
-          " targets; give one for all or one for each");
-  for (size_t t = 0; t < costs.cols(); ++t) {
-    const auto values = read_factors(table, columns[t % columns.size()], rows, true);
-    for (size_t i = 0; i < values.size(); ++i) costs(i, t) = values[i];
-  }
-  return costs;
-}
-
-}  // namespace
 
 std::vector<std::string> Layout::named_columns() const {
   auto names = targets;
@@ -161,45 +184,16 @@ std::vector<std::string> Layout::named_columns() const {
   return names;
 }
 
-std::vector<double> Rows::arranged(const std::vector<double>& column) const {
-  std::vector<double> values(source.size());
-  for (size_t i = 0; i < source.size(); ++i) values[i] = column[source[i]];
-  return values;
-}
-
-Matrix<double> Rows::in_table_order(const Matrix<double>& values) const {
-  Matrix<double> result(values.rows(), values.cols());
-  for (size_t i = 0; i < source.size(); ++i) {
-    std::ranges::copy(values.row(i), result.row(source[i]).begin());
-  }
-  return result;
-}
-
 Schema Schema::fit(const Table& table, const Layout& layout,
-                   std::span<const std::string> problem_columns) {
+                   std::span<const std::string> problem_columns, const Precedent* precedent) {
   require(!layout.targets.empty(), "name the columns to predict with --targets");
   require(layout.group.empty() == layout.item.empty(),
           "a long table needs both --group and --item");
+  if (precedent != nullptr) table.expect(precedent->habits);
   Schema schema{.layout = layout};
-  const auto ignored = matching_any(table, layout.ignore);
-  auto unused = matching_any(table, std::array{layout.sample_weight});
-  if (schema.grouped()) unused.insert(table.column(layout.group));
-  if (!layout.time.empty() && kind_of(table, table.column(layout.time)) == ColumnKind::number) {
-    unused.insert(table.column(layout.time));  // New rows lie beyond all of its values.
-  }
-  for (const size_t j : matching_any(table, layout.targets)) {
-    const auto& name = table.names()[j];
-    if (ignored.contains(j)) continue;
-    require(unused.insert(j).second && find_name(problem_columns, name) == std::nullopt &&
-                table.find(layout.item) != j && table.find(layout.time) != j,
-            "the column \"", name, "\" matches --targets but has another role; narrow the pattern");
-    schema.targets.push_back(name);
-  }
-  require(!schema.targets.empty(), "--ignore leaves out every column that --targets names");
-  unused.insert(ignored.begin(), ignored.end());
-
-  const auto kept = matching_any(table, layout.keep);
-  auto categorical = matching_any(table, layout.categorical);
+  const Roles roles(table, layout, problem_columns, precedent);
+  const auto targets = roles.targets();
+  for (const size_t j : targets) schema.targets.push_back(table.names()[j]);
   schema.items = schema.targets;
   if (schema.grouped()) {
     require(schema.targets.size() == 1,
@@ -210,22 +204,16 @@ Schema Schema::fit(const Table& table, const Layout& layout,
     const auto ranks = items.ranks();
     schema.items.resize(ranks.size());
     for (size_t k = 0; k < ranks.size(); ++k) schema.items[ranks[k]] = items.names[k];
-    categorical.insert(table.column(layout.item));
   }
   require(schema.targets.size() <= kMostItems, "there are ", schema.targets.size(),
           " targets; the limit is ", kMostItems);
 
+  const Columns predicted(targets.begin(), targets.end());
   for (size_t j = 0; j < table.names().size(); ++j) {
-    if (unused.contains(j)) continue;
-    const auto kind = categorical.contains(j) ? ColumnKind::category : kind_of(table, j);
-    const bool keep = kept.contains(j) || find_name(problem_columns, table.names()[j]);
-    if (const auto coding = FeatureCoding::fit(table, j, kind, keep)) {
-      schema.features.push_back(*coding);
-      schema.features.back().has_order = schema.grouped() && table.find(layout.item) == j;
-    } else {
-      schema.left_out.push_back(table.names()[j]);
-    }
+    if (!predicted.contains(j)) roles.place(j, schema);
   }
+  roles.require_earlier_features(schema);
+  schema.habits = table.habits();
   const size_t width = schema.feature_names().size();
   require(width > 0, table.file(),
           " has no feature: every column is a target, an identifier or ignored");
@@ -234,11 +222,52 @@ Schema Schema::fit(const Table& table, const Layout& layout,
   return schema;
 }
 
+void Schema::require_effect(const Table& table, const Layout& given,
+                            const Precedent* precedent) const {
+  std::vector<std::string> open = left_out;
+  for (const auto& coding : features) open.push_back(coding.column);
+  for (const auto& [option, patterns] :
+       {std::pair{"keep", given.keep}, {"categorical", given.categorical}}) {
+    for (const auto& pattern : patterns) {
+      const auto& first = table.names()[table.matching(pattern)[0]];
+      require(matches_any(pattern, open), "--", option, ": \"", first,
+              "\" is no feature, since it is ignored or has another role");
+    }
+  }
+  for (const auto& pattern : given.ignore) {
+    const auto named = [&](const auto& feature) { return matches(pattern, feature.column); };
+    const bool earlier = precedent != nullptr && (matches_any(pattern, precedent->targets) ||
+                                                  std::ranges::any_of(precedent->features, named));
+    if (!earlier) table.matching(pattern);
+  }
+  const auto has_dates = [&](size_t j) {
+    return table.readable(j) && kind_of(table, j) == ColumnKind::date;
+  };
+  const auto& format = table.spelling().date_format;
+  require(format.empty() || std::ranges::any_of(index_range(0, table.names().size()), has_dates),
+          "--date-format: no column of ", table.file(), " has dates like ", format);
+}
+
+Precedent Schema::precedent(size_t decisions) const {
+  Precedent result{.targets = targets, .decisions = decisions, .habits = habits};
+  for (const auto& coding : features) {
+    if (!coding.empty) result.features.push_back({coding.column, coding.kind, coding.date_format});
+  }
+  return result;
+}
+
+bool Schema::is_feature(std::string_view column) const {
+  return std::ranges::count(features, fold(column),
+                            [](auto& coding) { return fold(coding.column); }) > 0;
+}
+
 std::vector<std::string> Schema::needed_columns(Use use) const {
   std::vector<std::string> names;
   if (use != Use::predicting) names = targets;
   if (grouped()) names.insert(names.end(), {layout.group, layout.item});
-  for (const auto& coding : features) names.push_back(coding.column);
+  for (const auto& coding : features) {
+    if (!coding.optional()) names.push_back(coding.column);
+  }
   return names;
 }
 
@@ -248,68 +277,6 @@ std::vector<std::string> Schema::feature_names() const {
     std::ranges::copy(coding.feature_names(), std::back_inserter(names));
   }
   return names;
-}
-
-Matrix<double> Schema::read_targets(const Table& table, const Rows& rows) const {
-  Matrix<double> labels(rows.source.size(), targets.size());
-  for (size_t t = 0; t < targets.size(); ++t) {
-    const auto values = read_numbers(table, table.column(targets[t]),
-                                     "a target holds numbers, or is empty where unknown");
-    for (size_t i = 0; i < labels.rows(); ++i) labels(i, t) = values[rows.source[i]];
-  }
-  return labels;
-}
-
-Rows Schema::read(const Table& table, Use use) const {
-  Rows rows;
-  Dataset& data = rows.data;
-  if (grouped()) {
-    data.starts = {0};
-    for (const auto& group : group_rows(table, layout)) {
-      require(group.size() <= kMostItems, "a decision has ", group.size(), " items; the limit is ",
-              kMostItems);
-      rows.source.insert(rows.source.end(), group.begin(), group.end());
-      data.starts.push_back(rows.source.size());
-    }
-  } else {
-    rows.source = index_range(0, table.rows());
-  }
-
-  if (use != Use::predicting) data.labels = read_targets(table, rows);
-  if (use == Use::training) {
-    TargetCheck check(*this);
-    check.add(table, rows);
-    check.finish();
-  }
-  const size_t width = feature_names().size();
-  require(table.rows() * width <= kMostCells, table.file(), " makes ", table.rows(), " rows of ",
-          width, " features, counting each category; the limit is ", kMostCells, " values");
-  Matrix<float> values(table.rows(), width);
-  size_t first = 0;
-  for (const auto& coding : features) {
-    auto notice = coding.write(table, rows.source, values, first);
-    if (use != Use::training && !notice.empty()) rows.notices[coding.column] = std::move(notice);
-    first += coding.feature_names().size();
-  }
-  data.features = std::move(values);
-  if (use == Use::predicting) return rows;
-
-  const auto has = [&](const std::string& name) {
-    return !name.empty() && (use == Use::training || table.find(name));
-  };
-  if (has(layout.time)) order_by_time(table, table.column(layout.time), rows);
-  if (has(layout.sample_weight)) {
-    data.weights = read_factors(table, table.column(layout.sample_weight), rows, true);
-    require(use == Use::evaluating || std::ranges::max(data.weights) > 0, table.file(),
-            ", column \"", layout.sample_weight, "\": every weight is 0");
-  }
-  if (use == Use::evaluating) return rows;
-  if (has(layout.residual_scale)) {
-    data.scales = read_factors(table, table.column(layout.residual_scale), rows, false);
-  }
-  data.under = read_side(table, layout.under_weight, rows);
-  data.over = read_side(table, layout.over_weight, rows);
-  return rows;
 }
 
 }  // namespace pllf

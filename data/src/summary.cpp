@@ -16,11 +16,11 @@ std::string baseline_line(const char* name, const Comparison& baseline) {
   return regret_line(name, baseline.regret.mean, verdict(baseline));
 }
 
+}  // namespace
+
 std::string counted(size_t count, const char* noun) {
   return concat(count, ' ', noun, count == 1 ? "" : "s");
 }
-
-}  // namespace
 
 std::string figure(double value) {
   const bool large = std::abs(value) >= 1e4 && std::abs(value) < 1e12;
@@ -49,24 +49,6 @@ std::string verdict(const Comparison& comparison) {
   if (gain.low == gain.high) return "no real gain: the regret is the same";
   return concat("no real gain shown (95% interval: ", amount(-gain.low), " higher to ",
                 amount(gain.high), " lower)");
-}
-
-std::string summarise_table(const Schema& schema, const Dataset& data) {
-  std::string text = concat("Read ", counted(data.decisions(), "decision"), " with ",
-                            counted(schema.items.size(), "item"), " and ",
-                            counted(schema.features.size(), "feature column"), ".\n");
-  const auto complete = static_cast<size_t>(std::ranges::count_if(
-      index_range(0, data.decisions()), [&](size_t i) { return data.complete(i); }));
-  if (complete < data.decisions()) {
-    text +=
-        concat(complete, " are complete, and regret is scored on those; ",
-               data.decisions() - complete, " have empty targets and serve for fitting only.\n");
-  }
-  for (const auto& name : schema.left_out) {
-    text += concat("Left out \"", name,
-                   "\", which only numbers or names the rows; --keep would keep it.\n");
-  }
-  return text;
 }
 
 std::string summarise_models(const Predictor& predictor) {
@@ -102,7 +84,8 @@ std::string summarise(const TuneSummary& summary) {
   } else if (summary.squared_error) {
     text += baseline_line("squared error", *summary.squared_error);
   }
-  text += baseline_line("no features", summary.no_features);
+  text += summary.kept_levels ? regret_line("no features", summary.regret.mean, kKeptBaseline)
+                              : baseline_line("no features", summary.no_features);
   if (summary.no_features.regret.mean == 0) {
     text +=
         "One decision is always the best, so there is nothing to learn. Check the problem's "

@@ -18,6 +18,7 @@
 #include <ranges>
 
 #include "arrow_result.hpp"
+#include "csv_lines.hpp"
 #include "header.hpp"
 #include "pllf/files.hpp"
 #include "pllf/names.hpp"
@@ -33,31 +34,23 @@ constexpr int64_t kHeadBytes = 1 << 22;  // The header is looked for in these.
 constexpr auto kNotText = " is not UTF-8 text; save it as CSV UTF-8";
 
 // Arrow's own files must be seekable, which a pipe is not.
-class FileStream final : public arrow::io::InputStream {
+class FileStream final : public ForwardStream {
  public:
   explicit FileStream(const std::filesystem::path& file) : in_(open_file(file)) {}
 
-  arrow::Status Close() override { return {}; }
-  bool closed() const override { return false; }
-  arrow::Result<int64_t> Tell() const override { return position_; }
-  arrow::Result<int64_t> Read(int64_t size, void* out) override {
-    if (in_.read(static_cast<char*>(out), size).bad()) {
-      return arrow::Status::IOError("cannot be read");
-    }
-    position_ += in_.gcount();
+ private:
+  arrow::Result<int64_t> fill(int64_t size, char* out) override {
+    if (in_.read(out, size).bad()) return arrow::Status::IOError("cannot be read");
     return in_.gcount();
   }
-  arrow::Result<std::shared_ptr<arrow::Buffer>> Read(int64_t size) override {
-    ARROW_ASSIGN_OR_RAISE(auto buffer, arrow::AllocateResizableBuffer(size));
-    ARROW_ASSIGN_OR_RAISE(const auto count, Read(size, buffer->mutable_data()));
-    ARROW_RETURN_NOT_OK(buffer->Resize(count, false));
-    return buffer;
-  }
 
- private:
   std::ifstream in_;
-  int64_t position_ = 0;
 };
+
+Stream open_stream(const InputFile& file) {
+  if (!file.content) return std::make_shared<FileStream>(file.path);
+  return std::make_shared<arrow::io::BufferReader>(arrow::Buffer::FromString(*file.content));
+}
 
 Stream buffered(Stream raw, const std::string& file) {
   return unwrap(arrow::io::BufferedInputStream::Create(kHeadBytes, arrow::default_memory_pool(),
@@ -68,8 +61,7 @@ Stream buffered(Stream raw, const std::string& file) {
 bool is_blank(const arrow::RecordBatch& batch, std::span<const int> columns, int64_t row) {
   return std::ranges::all_of(columns, [&](int j) {
     const auto& text = static_cast<const arrow::StringArray&>(*batch.columns()[j]);
-    // A lone column writes a gap as "", which is a row.
-    return text.IsNull(row) || (columns.size() > 1 && trim(text.GetView(row)).empty());
+    return text.IsNull(row) || trim(text.GetView(row)).empty();
   });
 }
 
@@ -77,10 +69,10 @@ bool is_blank(const arrow::RecordBatch& batch, std::span<const int> columns, int
 
 class TableReader::Batches {
  public:
-  Batches(const std::filesystem::path& path, std::span<const std::string> expected,
+  Batches(const InputFile& input, std::span<const std::string> expected, BareRows bare_rows,
           Table::Source& source)
-      : source_(source), file_(source.file) {
-    Stream stream = buffered(std::make_shared<FileStream>(path), file_);
+      : source_(source), file_(source.file), bare_rows_(bare_rows) {
+    Stream stream = buffered(open_stream(input), file_);
     const bool packed = unwrap(stream->Peek(2), file_) == "\x1f\x8b";
     if (packed) {
       codec_ = unwrap(arrow::util::Codec::Create(arrow::Compression::GZIP), file_);
@@ -90,8 +82,8 @@ class TableReader::Batches {
     const auto head = unwrap(stream->Peek(kHeadBytes), file_);
     if (!head.starts_with("PAR1\x15")) {
       open_csv(stream, head, expected);
-    } else if (!packed && std::filesystem::is_regular_file(path)) {
-      open_parquet(unwrap(arrow::io::ReadableFile::Open(path), file_));
+    } else if (!packed && !input.content && std::filesystem::is_regular_file(input.path)) {
+      open_parquet(unwrap(arrow::io::ReadableFile::Open(input.path), file_));
     } else {
       const auto all = unwrap(arrow::io::BufferOutputStream::Create(), file_);
       for (std::shared_ptr<arrow::Buffer> part;
@@ -154,25 +146,25 @@ class TableReader::Batches {
     CsvOptions options(header.separator,
                        std::max<size_t>({1 << 20, 2 * header.length, 1024 * header.fields}));
     options.parse.invalid_row_handler = [this, header](const arrow::csv::InvalidRow& row) {
-      const auto line = header.line + static_cast<size_t>(row.number);
-      if (row.text.find_first_not_of(std::string(kSeparators) + " \x1a") ==
-          std::string_view::npos) {
-        source_.skipped_lines.push_back(line);
-        return arrow::csv::InvalidRowResult::Skip;
-      }
+      const auto line = source_.skipped->line_of(header.line + static_cast<size_t>(row.number));
       ragged_ = concat(file_, ", row ", line, " has ", row.actual_columns,
                        " cells, but the header in row ", header.line + 1, " has ",
                        row.expected_columns, "; correct or remove it: ", shortened(row.text));
       return arrow::csv::InvalidRowResult::Error;
     };
-    unwrap(stream->Advance(static_cast<int64_t>(header.offset)), file_);
+    const size_t mark = head.substr(header.offset).starts_with("\ufeff") ? 3 : 0;
+    unwrap(stream->Advance(static_cast<int64_t>(header.offset + mark)), file_);
+    const auto lines = std::make_shared<CsvLines>(
+        stream, CsvLines::Options{header.separator, header.line + 1,
+                                  static_cast<size_t>(options.read.block_size), source_.skipped});
     reader_ = parsed(arrow::csv::StreamingReader::Make(
-        arrow::io::default_io_context(), stream, options.read, options.parse, options.convert));
+        arrow::io::default_io_context(), lines, options.read, options.parse, options.convert));
   }
 
   template <class T>
   T parsed(arrow::Result<T> result) const {
     require(ragged_.empty(), ragged_);
+    require(result.status().code() != CsvLines::kFault, file_, ", ", result.status().message());
     require(result.status().message().find("invalid UTF8") == std::string::npos, file_, kNotText);
     return unwrap(std::move(result), file_);
   }
@@ -180,7 +172,7 @@ class TableReader::Batches {
   // Null at the end.
   RecordBatch read() {
     auto batch = parsed(reader_->Next());
-    if (!batch || parquet_) return batch;
+    if (!batch || parquet_ || bare_rows_ == BareRows::keep) return batch;
     const size_t blanks = source_.blank_rows.size();
     std::vector<bool> kept(batch->num_rows());
     for (size_t row = 0; row < kept.size(); ++row, ++parsed_rows_) {
@@ -196,6 +188,7 @@ class TableReader::Batches {
 
   Table::Source& source_;
   std::string file_, ragged_;
+  BareRows bare_rows_;
   std::unique_ptr<arrow::util::Codec> codec_;
   std::unique_ptr<parquet::arrow::FileReader> parquet_;
   std::shared_ptr<arrow::RecordBatchReader> reader_;
@@ -204,10 +197,11 @@ class TableReader::Batches {
   size_t parsed_rows_ = 0;
 };
 
-TableReader::TableReader(const std::filesystem::path& file, std::span<const std::string> expected,
-                         Spelling spelling)
-    : source_(std::make_shared<Table::Source>(Table::Source{file.string(), std::move(spelling)})),
-      batches_(std::make_unique<Batches>(file, expected, *source_)) {}
+TableReader::TableReader(const InputFile& file, std::span<const std::string> expected,
+                         Spelling spelling, BareRows bare_rows)
+    : source_(
+          std::make_shared<Table::Source>(Table::Source{file.path.string(), std::move(spelling)})),
+      batches_(std::make_unique<Batches>(file, expected, bare_rows, *source_)) {}
 
 TableReader::~TableReader() = default;
 
@@ -232,7 +226,7 @@ std::optional<Table> TableReader::next(size_t rows) {
   const auto dashes = [&](size_t j) {
     return table.text(0, j).find_first_not_of('-') == std::string_view::npos;
   };
-  if (given_ == 0 && pieces.size() > 1 && table.separator() != 0 &&
+  if (given_ == 0 && pieces.size() > 1 && table.separator() != 0 && !table.bare(0) &&
       std::ranges::all_of(std::views::iota(size_t{0}, pieces.size()), dashes)) {
     fail(table.where(0), " holds only dashes; remove it, or write NA if its values are missing");
   }

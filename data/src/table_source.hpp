@@ -4,6 +4,7 @@
 
 #include <unordered_map>
 
+#include "csv_lines.hpp"
 #include "pllf/table.hpp"
 
 namespace pllf {
@@ -21,8 +22,9 @@ struct Table::Source {
   std::vector<Spelling> settled;
   std::optional<std::string> decimal_marks;
   size_t first_line = 0;
-  std::vector<size_t> blank_rows;     ///< Among the parsed ones.
-  std::vector<size_t> skipped_lines;  ///< Blank too, but too short to parse as rows.
+  std::vector<size_t> blank_rows;  ///< Among the parsed ones, those that were left out.
+  std::shared_ptr<SkippedLines> skipped = std::make_shared<SkippedLines>();
+  Habits usual;
 };
 
 /// `what` names the column in messages.

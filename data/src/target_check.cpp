@@ -1,4 +1,4 @@
-#include "target_check.hpp"
+#include "pllf/target_check.hpp"
 
 #include <array>
 #include <cmath>
@@ -57,9 +57,15 @@ void refuse_named_summaries(const Table& table, size_t column, const Rows& rows)
 
 }  // namespace
 
+void TargetCheck::whole(const Schema& schema, const Table& table, const Rows& rows) {
+  TargetCheck check(schema);
+  check.add(table, rows);
+  check.finish();
+}
+
 void TargetCheck::add(const Table& table, const Rows& rows) {
   for (size_t j = 0; j < table.names().size(); ++j) {
-    if (kind_of(table, j) == ColumnKind::category && !table.holds_numbers(j)) {
+    if (!table.holds_numbers(j) && table.readable(j) && kind_of(table, j) == ColumnKind::category) {
       refuse_named_summaries(table, j, rows);
     }
   }

@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import importlib.util
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -33,14 +34,47 @@ def target_names(table: Any) -> list[str] | None:
     return names
 
 
-def in_order(table: Any, names: list[str] | None) -> Any:
-    """A frame with its columns in the order of `names`, if it has any of them."""
+def in_order(table: Any, names: list[str] | None, must_match: bool = False) -> Any:
+    """A frame with its columns in the order of `names`, whatever their case, if it has any."""
     own = target_names(table)
-    if own is None or names is None or not set(own) & set(names):
+    if own is None or names is None:
         return table
-    if missing := [name for name in names if name not in own]:
-        raise ValueError(f'there is no column "{missing[0]}" among {own}')
-    return rectangle(table, "the values")[:, [own.index(name) for name in names]]
+    places = {_core.fold(name): j for j, name in enumerate(own)}
+    places |= {name: j for j, name in enumerate(own)}
+    found = [places.get(name, places.get(_core.fold(name))) for name in names]
+    if not must_match and found.count(None) == len(found):
+        return table
+    if None in found:
+        raise ValueError(f'there is no column "{names[found.index(None)]}" among {own}')
+    return rectangle(table, "the values")[:, [j for j in found if j is not None]]
+
+
+def in_step(rows: Any, values: Any, what: str) -> Any:
+    """`values` in the order of `rows`, where both are pandas objects with the same index labels.
+
+    An index that only counts from 0 may be a fresh one that labels nothing, so that case keeps to
+    scikit-learn's pairing by position, with a warning.
+    """
+    if not (hasattr(rows, "iloc") and hasattr(values, "iloc")) or len(rows) != len(values):
+        return values
+    ours, theirs = rows.index, values.index
+    if ours.equals(theirs) or not (ours.is_unique and theirs.is_unique and ours.isin(theirs).all()):
+        return values
+    if not any(np.array_equal(index, np.arange(len(index))) for index in (ours, theirs)):
+        return values.loc[ours]
+    warnings.warn(
+        f"the index of {what} is in another order than that of the other rows, and they were "
+        "paired by position; reindex it if they belong together by label, or else pass an array",
+        stacklevel=3,
+    )
+    return values
+
+
+def unmasked(values: Any) -> Any:
+    """With NaN in place of what a NumPy masked array hides."""
+    if isinstance(values, np.ma.MaskedArray) and values.dtype.kind in "biufO":
+        return np.where(np.ma.getmaskarray(values), np.nan, values.data)
+    return values
 
 
 def frame_columns(table: Any) -> Columns:
@@ -80,7 +114,7 @@ def make_frame(columns: Columns, name: str = "the data") -> _core.Frame:
 
 def numbers(values: ArrayLike, what: str, dtype: type[Any] = np.float64) -> NDArray[Any]:
     """Contiguous, and copied only if it was not that or was of another type."""
-    array = np.asarray(values)
+    array = np.asarray(unmasked(values))
     if array.dtype == object and hasattr(values, "isna"):
         array = np.where(values.isna(), np.nan, array)
     if array.dtype.kind not in "biufO":

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import tempfile
 import warnings
 from collections.abc import Iterator, Sequence
@@ -13,12 +14,12 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin
-from sklearn.model_selection import check_cv
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from . import _arrays, _core, _remote
 from ._arrays import Columns, Doubles
+from ._folds import folds_of
 from ._problems import Choice, File, Problem
 
 _ROLES, _LISTS = ("group", "item", "time"), ("ignore", "keep", "categorical")
@@ -35,11 +36,11 @@ class _Saved:
             _arrays.load_xgboost()
         with self.on_disk() as folder:
             self.model = _core.Model(folder)
+        self.layout: dict[str, Any] = json.loads(files["model.json"])["schema"]["layout"]
 
     @classmethod
     def read(cls, folder: Path) -> Self:
-        names = (name for name in _core.model_files(folder) if (folder / name).exists())
-        return cls({name: (folder / name).read_bytes() for name in names})
+        return cls(_core.read_model(folder))
 
     @contextlib.contextmanager
     def on_disk(self) -> Iterator[Path]:
@@ -50,18 +51,25 @@ class _Saved:
             yield Path(folder)
 
     def problem(self) -> Problem:
-        options = json.loads(self.files["model.json"])["problem"]
-        kind, settings = options.pop("problem"), options.pop("set", {})
+        saved = json.loads(self.files["model.json"])["problem"]
+        options, settings = self.model.problem, saved.get("set", {})
+        kind = options.pop("problem")
         files = {
-            name: options.pop(name) for name in ("graph", "covariance", "lp") if name in options
+            name: saved[name] for name in ("graph", "covariance", "lp") if options.pop(name, "")
         }
         problem = Problem(kind, options.pop("maximize", "") == "true", **options)
         problem._set = settings
+        if not self.layout["group"] and any("=" in text for text in options.values()):
+            problem._items = self.model.targets
         problem._files = {name: (Path(file).name, self.files[file]) for name, file in files.items()}
         return problem
 
     def __reduce__(self) -> tuple[type[Self], tuple[dict[str, bytes]]]:
         return type(self), (self.files,)
+
+
+def _same(a: object, b: object) -> bool:
+    return a is b or (type(a) is type(b) and isinstance(a, str | Real | tuple | list) and a == b)
 
 
 def _listed(names: str | Sequence[str]) -> list[str]:
@@ -71,7 +79,7 @@ def _listed(names: str | Sequence[str]) -> list[str]:
 class DecisionRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     """Finds and fits the model whose decisions have the least regret, as `pllf tune` does.
 
-    `problem` defaults to `Choice()`. `cv` is a number of folds of adjacent decisions, or a
+    `problem` defaults to `Choice()`. `cv` is a number of folds of adjacent decisions or dates, or a
     splitter that validates no row twice. `loss` is a name, a `Loss` or a list with one per target.
     `n_jobs` defaults to every core. The other parameters are the command's options of the same
     names; those that name columns need a data frame.
@@ -137,26 +145,27 @@ class DecisionRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             )
         if y is None:
             raise ValueError("DecisionRegressor requires y to be passed, but the target y is None")
-        if groups is not None and self._fold_count() is not None:
-            raise ValueError("groups needs a splitter that uses them, such as cv=GroupKFold()")
+        y, weights = _arrays.in_step(X, y, "y"), _arrays.in_step(X, weights, "weights")
         self.__dict__.pop("_saved", None)
         features = self._features(X, reset=True)
         labels = _arrays.rectangle(y, "y")
         targets = self._target_names(problem, y, labels.shape[1], {name for name, _ in features})
         columns = [*features, *_arrays.array_columns(labels, targets), *self._weights(weights)]
-        splits = [] if self._fold_count() is not None else check_cv(self.cv).split(X, y, groups)
+        splits, count = folds_of(self.cv, X, y, groups)
+        settings = self._settings(targets, _arrays.is_frame(X), weights is not None)
         inputs = _remote.Inputs(
             columns,
             problem,
             targets,
-            json.dumps(self._settings(targets, _arrays.is_frame(X), weights is not None)),
-            [(np.asarray(a).tolist(), np.asarray(b).tolist()) for a, b in splits],
+            self.group is not None,
+            json.dumps(settings | {"folds": count}),
+            splits,
             [] if isinstance(self.loss, str) else _arrays.loss_list(self.loss),
         )
 
         with contextlib.ExitStack() as stack:
             folder = Path(stack.enter_context(tempfile.TemporaryDirectory()), "model")
-            search = inputs.search(stack.enter_context(problem._described(targets)))
+            search = inputs.search(stack.enter_context(problem._described(targets, inputs.long)))
             if search.too_few:
                 warnings.warn(
                     "there are too few decisions to search on, so a ridge regression was fitted",
@@ -168,6 +177,8 @@ class DecisionRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
                 stack.callback(dispatcher.close)
             evidence = json.loads(search.run(folder, dispatcher))
             saved = _Saved.read(folder)
+        for warning in evidence["warnings"]:
+            warnings.warn(warning, stacklevel=2)
         if (validation := evidence.get("validation")) and validation["regret"]["mean"] < -1e-9:
             warnings.warn(
                 "the regret is negative, so the solver misses the best decision", stacklevel=2
@@ -175,6 +186,7 @@ class DecisionRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         self.summary_: str = evidence["summary"]
         self.validation_: dict[str, Any] | None = validation
         self._flat, self._saved = np.asarray(y).ndim == 1, saved
+        self._fitted_with = self.get_params(deep=False)
         return self
 
     def predict(self, X: Any) -> Doubles:
@@ -188,37 +200,56 @@ class DecisionRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         In a wide table a linear program's other variables follow the items.
         """
         with self._problem() as problem:
-            amounts = self._fitted().decide(_arrays.make_frame(self._features(X), "X"), problem)
+            frame = _arrays.make_frame(self._features(X), "X")
+            amounts = self._fitted().decide(frame, problem, self._threads())
         return amounts[:, 0] if self._flat and amounts.shape[1] == 1 else amounts
 
     def score(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> float:
         """Minus the mean regret per decision, so that higher is better."""
         targets = self._fitted().targets
-        labels = _arrays.rectangle(_arrays.in_order(y, targets), "y")
+        named = len(targets) > 1 and targets != [f"y{j}" for j in range(len(targets))]
+        y = _arrays.in_order(_arrays.in_step(X, y, "y"), targets, must_match=named)
+        labels = _arrays.rectangle(y, "y")
+        weights = self._weights(_arrays.in_step(X, sample_weight, "sample_weight"))
         if labels.shape[1] != len(targets):
             raise ValueError(f"y has {labels.shape[1]} columns, but the model has {len(targets)}")
         features = [column for column in self._features(X) if column[0] not in targets]
         columns = [*features, *_arrays.array_columns(labels, targets)]
         with self._problem() as problem:
-            frame = _arrays.make_frame([*columns, *self._weights(sample_weight)])
-            return -self._fitted().regret(frame, problem, "" if sample_weight is None else _WEIGHTS)
+            frame = _arrays.make_frame([*columns, *weights])
+            return -self._fitted().regret(
+                frame, problem, _WEIGHTS if weights else "", self._threads()
+            )
 
     def save(self, folder: File) -> None:
-        """Writes a model folder that the command reads. It replaces only an earlier model."""
+        """Writes a model folder that the command reads. It replaces only an earlier model.
+
+        The problem is saved as it now stands. Any other parameter takes effect through `fit`.
+        """
         self._fitted()
-        with self._saved.on_disk() as source:
-            _core.copy_model(source, Path(folder))
+        changed = {
+            name
+            for name, value in self.get_params(deep=False).items()
+            if not _same(value, self._fitted_with[name])
+        }
+        if stale := sorted(changed - {"problem", "n_jobs"}):
+            raise ValueError(
+                f"{stale[0]} was changed after the model was fitted; fit again, or set it back"
+            )
+        with self._saved.on_disk() as source, self._problem() as problem:
+            _core.copy_model(source, Path(folder), problem if "problem" in changed else None)
 
     @classmethod
     def load(cls, folder: File, problem: Problem | None = None) -> Self:
         """Opens a model folder, from `save` or `pllf tune`. `problem` replaces the one it holds."""
         saved = _Saved.read(Path(folder))
-        layout = json.loads(saved.files["model.json"])["schema"]["layout"]
+        layout = saved.layout
         roles = {
             role: layout[role] for role in _ROLES + _LISTS if layout[role] not in ("", [], ["*"])
         }
-        self = cls(problem or saved.problem(), **roles)
-        self._saved = saved
+        self = cls(saved.problem(), **roles)
+        self._saved, self._fitted_with = saved, self.get_params(deep=False)
+        self.problem = problem or self.problem
         self._flat = len(self._saved.model.targets) == 1
         names = list(dict.fromkeys(self._saved.model.columns))
         self.n_features_in_ = len(names)
@@ -242,7 +273,9 @@ class DecisionRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 
     def _problem(self) -> contextlib.AbstractContextManager[_core.Description]:
         targets = self._fitted().targets
-        return (self.problem or self._saved.problem())._described(targets)
+        return (self.problem or self._saved.problem())._described(
+            targets, bool(self._saved.layout["group"])
+        )
 
     def _features(self, X: Any, reset: bool = False) -> Columns:
         """A data frame's columns go by name, and an array's by position."""
@@ -252,7 +285,7 @@ class DecisionRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
                 self.feature_names_in_ = np.array([name for name, _ in columns], object)
                 self.n_features_in_ = len(columns)
             return columns
-        values = validate_data(self, X, reset=reset, **_FLOATS)
+        values = validate_data(self, _arrays.unmasked(X), reset=reset, **_FLOATS)
         names = getattr(self, "feature_names_in_", _unnamed(values.shape[1]))
         return _arrays.array_columns(values, names)
 
@@ -272,21 +305,26 @@ class DecisionRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             return []
         if np.ndim(weights) != 1:
             raise ValueError(f"the weights must be one per row, not of shape {np.shape(weights)}")
-        return [(_WEIGHTS, check_array(weights, dtype=np.float64, ensure_2d=False))]
+        return [
+            (_WEIGHTS, check_array(_arrays.unmasked(weights), dtype=np.float64, ensure_2d=False))
+        ]
 
-    def _fold_count(self) -> int | None:
-        """0 for the default, and None for a splitter."""
-        if isinstance(self.cv, Integral) and int(self.cv) < 2:
-            raise ValueError(f"cv must be 2 or more, not {self.cv}")
-        return 0 if self.cv is None else int(self.cv) if isinstance(self.cv, Integral) else None
+    def _threads(self) -> int:
+        """0 for every core. As in scikit-learn, -2 is all but one."""
+        if not (self.n_jobs is None or isinstance(self.n_jobs, Integral)):
+            raise TypeError(f"n_jobs must be a number, not {self.n_jobs!r}")
+        count = int(self.n_jobs or 0)
+        return count if count >= 0 else max(len(os.sched_getaffinity(0)) + 1 + count, 1)
 
     def _settings(self, targets: list[str], named: bool, weighted: bool) -> dict[str, object]:
-        for name, kind in (("time_limit", Real), ("gap", Integral), ("n_jobs", Integral)):
+        for name, kind in (("time_limit", Real), ("gap", Integral)):
             value = getattr(self, name)
             if value is not None and not isinstance(value, kind):
                 raise TypeError(f"{name} must be a number, not {value!r}")
         if self.gap < 0 or not (self.time_limit is None or 0 < self.time_limit < np.inf):
             raise ValueError("gap must be 0 or more, and time_limit positive and finite")
+        if self.single not in (True, False):
+            raise TypeError(f"single must be True or False, not {self.single!r}")
         if not all(np.ndim(getattr(self, role)) == 0 for role in _ROLES):
             raise TypeError("group, item and time each name one column; join several into one")
         seed = self.random_state
@@ -298,7 +336,7 @@ class DecisionRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             "keep": _listed(self.keep) if named else ["*"],
             "categorical": _listed(self.categorical),
             "sample_weight": _WEIGHTS if weighted else "",
-            **{role: str(getattr(self, role) or "") for role in _ROLES},
+            **{role: "" if (name := getattr(self, role)) is None else str(name) for role in _ROLES},
         }
         return {
             "table": layout,
@@ -308,9 +346,8 @@ class DecisionRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             "gap": int(self.gap),
             "single": bool(self.single),
             "seed": int(seed),
-            "threads": max(int(self.n_jobs or 0), 0),
+            "threads": self._threads(),
             "time_limit": float(self.time_limit or 0),
-            "folds": self._fold_count() or 0,
             "has_xgboost": self.model in ("auto", "xgboost") and _arrays.load_xgboost(),
         }
 

@@ -24,10 +24,8 @@ PerItem = Setting | Iterable[Setting] | Mapping[str, Setting]
 def _text(value: object) -> str:
     if isinstance(value, str):
         return value
-    if hasattr(value, "items") and not all(key == k for k, (key, _) in enumerate(value.items())):
+    if hasattr(value, "items"):
         return ",".join(f"{item}={_text(own)}" for item, own in value.items())
-    if isinstance(value, Mapping):
-        return _text(value.values())
     if isinstance(value, Iterable):
         return ",".join(map(_text, value))
     return repr(float(value))  # type: ignore[arg-type]
@@ -44,8 +42,16 @@ class Problem:
 
     def __init__(self, kind: str, maximize: bool = False, **options: object) -> None:
         self._options = {"problem": kind, **{name: _text(v) for name, v in options.items()}}
+        if maximize not in (True, False):
+            raise TypeError(f"maximize must be True or False, not {maximize!r}")
         if maximize:
             self._options["maximize"] = "true"
+        # Values by the keys 0, 1, ... go by position, unless those are the items' names.
+        self._numbered = {
+            name: _text([own for _, own in value.items()])
+            for name, value in options.items()
+            if hasattr(value, "items") and all(key == k for k, (key, _) in enumerate(value.items()))
+        }
         self._set: dict[str, str] = {}
         self._files: dict[str, tuple[str, bytes]] = {}
         self._items: list[str] | None = None
@@ -70,6 +76,7 @@ class Problem:
 
     def regret(self, predicted: ArrayLike, true: ArrayLike, known: Any = None) -> Doubles:
         """Per decision, the cost of acting on `predicted` less the least cost, under `true`."""
+        predicted = _arrays.in_step(true, predicted, "predicted")
         predicted = _arrays.in_order(predicted, _arrays.target_names(true))
         ours, theirs = self._rows(predicted, "predicted"), self._rows(true, "true")
         return self._solver(true, known).regret(ours, theirs, [])
@@ -92,9 +99,9 @@ class Problem:
         return self._files
 
     @contextlib.contextmanager
-    def _described(self, items: Sequence[str]) -> Iterator[_core.Description]:
+    def _described(self, items: Sequence[str], long: bool = False) -> Iterator[_core.Description]:
         with contextlib.ExitStack() as stack:
-            options = dict(self._options)
+            options = self._options | ({} if long or "0" in items else self._numbered)
             for option, (name, content) in self._file_contents(items).items():
                 file = Path(stack.enter_context(tempfile.TemporaryDirectory())) / name
                 file.write_bytes(content)
@@ -105,6 +112,7 @@ class Problem:
         items = self._item_names(values, np.shape(values)[-1] if np.ndim(values) else 1)
         if known is not None and not _arrays.is_frame(known):
             raise TypeError(f"known must be a data frame, not {type(known).__name__}")
+        known = _arrays.in_step(values, known, "known")
         columns = [("(none)", np.zeros(1))] if known is None else _arrays.frame_columns(known)
         with self._described(items) as description:
             return _core.Solver(description, items, _arrays.make_frame(columns, "`known`"))
@@ -210,6 +218,12 @@ class LinearProgram(Problem):
         self._read("lp", file)
         self._items = None if items is None else list(items)
         self._set = {name: _text(value) for name, value in (set or {}).items()}
+
+    def _item_names(self, values: Any, width: int) -> list[str]:
+        names = super()._item_names(values, width)
+        if sorted(map(_core.fold, self._items or names)) != sorted(map(_core.fold, names)):
+            raise ValueError(f"items is {self._items}, but the values' columns are {names}")
+        return names
 
 
 class CustomProblem(Problem):

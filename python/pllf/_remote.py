@@ -21,6 +21,7 @@ class Inputs:
     columns: _arrays.Columns
     problem: Problem
     items: list[str]
+    long: bool
     settings: str
     folds: list[tuple[list[int], list[int]]]
     losses: list[_core.Loss]
@@ -43,7 +44,7 @@ def run_job(token: str, job: str, inputs: Inputs | None) -> Result | None:
             if inputs is None:
                 return None
             _arrays.load_xgboost()
-            with inputs.problem._described(inputs.items) as description:
+            with inputs.problem._described(inputs.items, inputs.long) as description:
                 _searches[token] = inputs.search(description)
             for old in list(_searches)[:-_KEPT]:
                 del _searches[old]

@@ -59,7 +59,7 @@ struct Frame {
   nb::object owners;
 };
 
-/// A `pllf.Problem`, as its `_describe` method gives it.
+/// A `pllf.Problem`, as its `_described` method gives it.
 struct Description {
   /// Null unless the problem is the user's own. Its functions fail once `stop` fires.
   std::shared_ptr<const Problem> custom(const std::stop_token& stop = {}) const;

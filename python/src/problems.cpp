@@ -2,6 +2,7 @@
 
 #include "bindings.hpp"
 #include "pllf/decision_losses.hpp"
+#include "pllf/shared_dates.hpp"
 #include "pllf/tune_loss.hpp"
 
 namespace pllf::python {
@@ -66,7 +67,7 @@ class Solver {
   }
 
   std::vector<Loss> tune_loss(const Rectangle<double>& truth, const nb::callable& train,
-                              const RowFolds& given) const {
+                              const RowFolds& given, size_t count, const Frame* features) const {
     std::vector<Fold> folds;
     for (const auto& [training, validation] : given) folds.push_back({training, validation});
     const Trainer trainer = [&](const std::vector<Loss>& losses, const Fold& fold) {
@@ -74,7 +75,14 @@ class Solver {
       return matrix_of(nb::cast<Rectangle<double>>(train(losses, fold.training, fold.validation)));
     };
     return run([&] {
-      const Dataset data = dataset(truth, {});
+      Rows rows{.data = dataset(truth, {}), .source = index_range(0, truth.shape(0))};
+      Dataset& data = rows.data;
+      if (folds.empty()) {
+        if (auto shared = features ? SharedDates::find(features->table, {}, rows) : std::nullopt) {
+          data.dates = std::move(shared->dates);
+        }
+        folds = contiguous_folds(data, count > 0 ? count : kUsualFolds);
+      }
       return pllf::tune_loss(Hindsight(*problem_, data), trainer, folds);
     });
   }
@@ -157,7 +165,8 @@ void bind_problems(nb::module_& module) {
       .def("solve", &Solver::solve)
       .def("regret", &Solver::regret)
       .def("spo_plus", &Solver::spo_plus)
-      .def("tune_loss", &Solver::tune_loss);
+      .def("tune_loss", &Solver::tune_loss, nb::arg(), nb::arg(), nb::arg(), nb::arg(),
+           nb::arg().none());
 }
 
 }  // namespace pllf::python

@@ -58,13 +58,14 @@ json to_json(const Comparison& c) {
   return {{"regret", to_json(c.regret)}, {"gain", to_json(c.gain)}};
 }
 
-json evidence(const Outcome& outcome) {
-  json result{{"summary", outcome.summary}};
+json evidence(const History& history, const Outcome& outcome) {
+  json result{{"summary", outcome.summary}, {"warnings", history.warnings}};
   if (!outcome.searched || outcome.searched->judged == 0) return result;
   const TuneSummary& s = *outcome.searched;
   result["validation"] = {{"decisions", s.judged},
                           {"regret", to_json(s.regret)},
                           {"kept_baseline", s.kept_baseline},
+                          {"kept_levels", s.kept_levels},
                           {"no_features", to_json(s.no_features)}};
   if (s.squared_error) result["validation"]["squared_error"] = to_json(*s.squared_error);
   return result;
@@ -85,6 +86,7 @@ class Search {
                 .loss = given.at("loss"),
                 .device = given.at("device"),
                 .gap = given.at("gap"),
+                .folds = given.at("folds"),
                 .single = given.at("single"),
                 .options = {.seed = given.at("seed"),
                             .threads = given.at("threads"),
@@ -93,11 +95,6 @@ class Search {
                             .abandon = abandon_.get_token()}};
     if (!losses.empty()) choices_.options.losses = {{.kind = LossKind::given, .given = losses}};
     const Dataset& data = history_->rows.data;
-    if (const size_t count = given.at("folds"); count > 0 && !too_few()) {
-      const auto& times = history_->rows.times;
-      choices_.options.folds = times.empty() ? contiguous_folds(data, count)
-                                             : forward_folds(data, times, choices_.gap, count);
-    }
     if (choices_.model == "auto" && !given.at("has_xgboost")) {
       choices_.learners = {ridge_path(), search_learners("mlp", data, choices_.device)[0]};
     }
@@ -115,7 +112,7 @@ class Search {
     interruptibly(abandon_, [&] {
       const Outcome outcome = too_few() ? without_search() : train(*history_, choices);
       save_model(outcome.model, outcome.extras, folder);
-      result = evidence(outcome);
+      result = evidence(*history_, outcome);
     });
     return result.dump();
   }
@@ -140,11 +137,19 @@ class Search {
  private:
   // scikit-learn expects any estimator to fit a handful of rows.
   Outcome without_search() const {
+    const bool plain = (choices_.model == "auto" || choices_.model == "linear") &&
+                       (choices_.loss == "auto" || choices_.loss == "squared") &&
+                       choices_.options.losses.empty() && choices_.options.folds.empty() &&
+                       choices_.folds == 0 && choices_.gap == 0 && choices_.device == "cpu";
+    require(plain, "there are ", history_->rows.data.decisions(),
+            " decisions, but a search with these "
+            "parameters needs at least ",
+            kFewestDecisions);
     constexpr double kPenalty = 0.1;
     const Candidate ridge{
         .learner = std::make_shared<LinearLearner>(LinearOptions{.penalties = {kPenalty}}),
         .pilot = {.penalty = kPenalty}};
-    return retrain(*history_, {.fit = RecipeFile::to_json({{ridge}})}, "cpu");
+    return retrain(*history_, {.fit = RecipeFile::to_json({{ridge}})}, {});
   }
 
   static void send(const JobBatch& batch, nb::handle dispatch) {

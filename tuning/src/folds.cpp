@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "outliers.hpp"
 #include "pllf/random.hpp"
 
 namespace pllf {
@@ -17,28 +18,18 @@ bool teaches_every_target(const Dataset& data, std::span<const size_t> decisions
   });
 }
 
-// A long table's mean label at each position in a decision, less the mean of them all. Where
-// decisions differ in size, a position does not name an item, and there are none.
-std::vector<double> position_effects(const Dataset& data) {
-  const auto same_size = [&](size_t i) { return data.row_count(i) == data.row_count(0); };
-  if (!data.grouped() || !std::ranges::all_of(index_range(0, data.decisions()), same_size)) {
-    return {};
-  }
-  const double mean = SquaredError(data).constant()[0];
-  std::vector<double> sums(data.row_count(0));
-  std::vector<double> weights(sums.size());
-  for (size_t i = 0; i < data.decisions(); ++i) {
-    const auto labels = data.part(data.labels, i);
+// The same rows, where these decisions have no weight.
+Dataset muted(Dataset data, std::span<const size_t> decisions) {
+  if (!decisions.empty() && data.weights.empty()) data.weights.assign(data.rows(), 1);
+  for (const size_t row : data.rows_of(decisions)) data.weights[row] = 0;
+  return data;
+}
 
-    const double weight = data.decision_weight(i);
-    for (size_t k = 0; k < labels.size(); ++k) {
-      if (std::isnan(labels[k])) continue;
-      sums[k] += weight * (labels[k] - mean);
-      weights[k] += weight;
-    }
-  }
-  for (size_t k = 0; k < sums.size(); ++k) sums[k] /= weights[k] > 0 ? weights[k] : 1;
-  return sums;
+// The places in `decisions` of those that are among `wanted`.
+std::vector<size_t> places_of(std::span<const size_t> wanted, std::span<const size_t> decisions) {
+  auto places = index_range(0, decisions.size());
+  std::erase_if(places, [&](size_t k) { return std::ranges::count(wanted, decisions[k]) == 0; });
+  return places;
 }
 
 // The decisions to search on. Past some size more of them change no choice, and cost time and
@@ -52,8 +43,8 @@ std::vector<size_t> sample_of(const Dataset& data, const std::vector<Fold>& fold
                  static_cast<double>(data.rows());
   for (const Fold& fold : folds) {
     if (share >= 1) break;
-    const auto scored = std::ranges::count_if(
-        fold.validation, [&](size_t i) { return data.complete(i) && data.decision_weight(i) > 0; });
+    const auto scored =
+        std::ranges::count_if(fold.validation, [&](size_t i) { return data.scorable(i); });
     share = std::max(share, kEnoughPerFold / std::max(1.0, static_cast<double>(scored)));
   }
   std::vector<size_t> kept;
@@ -76,9 +67,10 @@ std::vector<size_t> among(std::span<const size_t> kept, std::span<const size_t> 
 
 }  // namespace
 
-Folds::Split::Split(const Hindsight& whole, const Fold& fold, std::uint64_t seed)
+Folds::Split::Split(const Hindsight& whole, const Fold& fold, std::span<const size_t> outliers,
+                    std::uint64_t seed)
     : training(whole.data().select(fold.training)),
-      validation(whole.data().select(fold.validation)),
+      validation(muted(whole.data().select(fold.validation), places_of(outliers, fold.validation))),
       fitted(whole, training, fold.training),
       judged(whole, validation, fold.validation),
       bench(training, whole.problem(), {.seed = seed, .hindsight = &fitted}),
@@ -110,6 +102,8 @@ Folds::Folds(const Dataset& data, const Problem& problem, const TuneOptions& opt
     : stages_(options.stages) {
   auto folds = options.folds.empty() ? contiguous_folds(data) : options.folds;
   check_folds(folds, data.decisions());
+  outliers_ = outlying_decisions(data);
+  for (Fold& fold : folds) fold.training = without(std::move(fold.training), outliers_);
   const auto kept = sample_of(data, folds, options);
   const bool sampled = kept.size() < data.decisions();
   if (sampled) {
@@ -120,30 +114,20 @@ Folds::Folds(const Dataset& data, const Problem& problem, const TuneOptions& opt
   hindsight_.emplace(problem, used);
   for (const Fold& fold : folds) {
     if (!teaches_every_target(used, fold.training)) continue;
-    Split& split = splits_.emplace_back(*hindsight_, fold, options.seed);
+    Split& split = splits_.emplace_back(*hindsight_, fold, among(kept, outliers_), options.seed);
     split.start = weights_.size();
-    for (const size_t i : fold.validation) {
+    for (size_t k = 0; k < fold.validation.size(); ++k) {
+      const size_t i = fold.validation[k];
+      const double complete = used.complete(i) ? 1 : 0;
       positions_.push_back(kept[i]);
-      split.weight += weights_.emplace_back(used.complete(i) ? used.decision_weight(i) : 0);
+      if (!used.dates.empty()) dates_.push_back(used.dates[i]);
+      paid_weights_.push_back(complete * used.decision_weight(i));
+      split.weight += weights_.emplace_back(complete * split.validation.decision_weight(k));
     }
   }
   require(splits_.size() >= 2,
           "a target is missing from nearly all the rows that validation would fit on; leave that "
           "target out, or give it more labels");
-
-  without_features_ = judge_usual_values();
-  auto usual = without_features_;
-  std::erase_if(usual, [](double regret) { return !(regret > 0); });
-  const size_t wild = 2 + usual.size() / 100;
-  if (usual.size() <= wild) return;
-  const auto high = usual.begin() + static_cast<std::ptrdiff_t>(wild);
-  std::ranges::nth_element(usual, high, std::greater());
-  cap_ = 3 * *high;
-}
-
-std::vector<double> Folds::capped(std::vector<double> regrets) const {
-  for (double& regret : regrets) regret = std::min(regret, cap_);
-  return regrets;
 }
 
 bool Folds::can_judge_regret() const {
@@ -165,8 +149,7 @@ JobResult Folds::run(const Job& job, const std::stop_token& stop) const {
   if (stop.stop_requested()) return {};
   if (stages.empty()) record(member, *member.model);
 
-  auto series = split.regrets(stages);
-  for (auto& one : series) one = capped(std::move(one));
+  const auto series = split.regrets(stages);
   JobResult result{.scores = {0}};
   result.scores.insert(result.scores.end(), series.back().begin(), series.back().end());
   if (job.every_stage) result.predictions.reserve(stages.size() * stages[0].size());
@@ -182,21 +165,11 @@ JobResult Folds::run(const Job& job, const std::stop_token& stop) const {
   return result;
 }
 
-std::vector<double> Folds::judge_usual_values() const {
-  std::vector<double> series;
-  for (const Split& split : splits_) {
-    const Dataset& rows = split.validation;
-    Matrix<double> usual(rows.rows(), rows.targets());
-    add_to_rows(usual, split.bench.constant());
-    const auto effects = position_effects(split.training);
-    for (size_t i = 0; i < rows.decisions(); ++i) {
-      for (size_t j = 0; j < std::min(effects.size(), rows.row_count(i)); ++j) {
-        rows.part(usual, i)[j] += effects[j];
-      }
-    }
-    std::ranges::copy(split.regrets({&usual, 1})[0], std::back_inserter(series));
-  }
-  return series;
+std::vector<Matrix<double>> Folds::usual_values() const {
+  std::vector<Matrix<double>> values;
+  for (const Split& split : splits_)
+    values.push_back(split.bench.levels().predict(split.validation));
+  return values;
 }
 
 FoldWorker::FoldWorker(const Dataset& data, const Problem& problem, const TuneOptions& options)

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <deque>
-#include <limits>
 #include <optional>
 
 #include "pllf/tune.hpp"
@@ -14,7 +13,8 @@ namespace pllf {
 class Folds {
  public:
   struct Split {
-    Split(const Hindsight& whole, const Fold& fold, std::uint64_t seed);
+    Split(const Hindsight& whole, const Fold& fold, std::span<const size_t> outliers,
+          std::uint64_t seed);
     std::vector<std::vector<double>> regrets(std::span<const Matrix<double>> predictions) const;
     double squared_error(const Matrix<double>& predictions) const;
 
@@ -33,32 +33,31 @@ class Folds {
   /// regret and of squared error. With `every_stage` it has the stages' predictions too.
   JobResult run(const Job& job, const std::stop_token& stop) const;
 
-  /// With no regret above three times the 99th percentile of the mistakes made without features.
-  /// Choices go by these, since a single wild label would otherwise make them all by luck.
-  std::vector<double> capped(std::vector<double> regrets) const;
-
   size_t size() const { return splits_.size(); }
   const Split& operator[](size_t k) const { return splits_[k]; }
   /// Of all the data, or of the sample that stands for it.
   const Hindsight& hindsight() const { return *hindsight_; }
   /// A series of the decisions' positions in all the data.
   const std::vector<size_t>& positions() const { return positions_; }
-  /// A series of weights, with 0 where the regret is unknown.
+  /// The positions in all the data of the decisions that no fit and no choice is to go by.
+  const std::vector<size_t>& outliers() const { return outliers_; }
+  /// A series of the weights that choices go by, with 0 for an outlier or an unknown regret.
   const std::vector<double>& weights() const { return weights_; }
-  /// The regrets of predicting what is usual for each item.
-  const std::vector<double>& regrets_without_features() const { return without_features_; }
+  /// The same with the outliers, which may be real, and so count in what is reported.
+  const std::vector<double>& paid_weights() const { return paid_weights_; }
+  /// A series, or empty.
+  const std::vector<double>& dates() const { return dates_; }
+  /// Per fold, the predictions of what is usual for each item.
+  std::vector<Matrix<double>> usual_values() const;
   /// Whether enough decisions are complete to choose by regret.
   bool can_judge_regret() const;
 
  private:
-  std::vector<double> judge_usual_values() const;
-
   Dataset sample_;
   std::optional<Hindsight> hindsight_;
   std::deque<Split> splits_;
-  std::vector<size_t> positions_;
-  std::vector<double> weights_, without_features_;
-  double cap_ = std::numeric_limits<double>::infinity();
+  std::vector<size_t> positions_, outliers_;
+  std::vector<double> weights_, paid_weights_, dates_;
   bool stages_;
 };
 

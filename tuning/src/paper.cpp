@@ -16,7 +16,7 @@ bool sees_difference(const Problem& problem, const Dataset& data) {
 
 void require_complete(const Dataset& part, const char* which) {
   for (size_t i = 0; i < part.decisions(); ++i) {
-    if (part.complete(i) && part.decision_weight(i) > 0) return;
+    if (part.scorable(i)) return;
   }
   fail("none of the ", which,
        " decisions has all its labels and a positive weight, so their regret is unknown");
@@ -31,8 +31,11 @@ PaperSearch search_paper(const Dataset& training, const Dataset& validation, con
     check(problem, training, training.targets());
     const Hindsight hindsight(problem, validation);
     require_complete(validation, "validation");
-    const Workbench bench(training, problem,
-                          {.seed = options.seed, .difference = sees_difference(problem, training)});
+    const bool difference = sees_difference(problem, training);
+    require(!difference || (training.under.empty() && training.over.empty()),
+            "the paper's method fits the difference of two targets, which has no under or over "
+            "weights; leave them out, or use the default search");
+    const Workbench bench(training, problem, {.seed = options.seed, .difference = difference});
     const Views held_out(bench.expansion(), validation);
     const auto under = [&](const Loss& loss) {
       return Candidate{.learner = learner, .loss = {.kind = LossKind::given, .given = {loss}}};
@@ -67,12 +70,15 @@ PaperResult tune_paper(const Dataset& data, const Problem& problem,
   with_threads(options.threads, [&] {
     check(problem, data, data.targets());
     const size_t test_start = total * 4 / 5;
-    const size_t validation_start = test_start * 7 / 10;
-    const Dataset test = data.select(index_range(test_start, total));
+    const auto parts =
+        cut_between_dates(data, in_date_order(data), std::array{test_start * 7 / 10, test_start});
+    require(parts.size() == 3,
+            "the paper's method needs dates to fit on, to choose on and to "
+            "report on, but these decisions have too few");
+    const Dataset test = data.select(parts[2]);
     require_complete(test, "last fifth's");
-    const auto search = search_paper(data.select(index_range(0, validation_start)),
-                                     data.select(index_range(validation_start, test_start)),
-                                     problem, std::move(learner), options);
+    const auto search = search_paper(data.select(parts[0]), data.select(parts[1]), problem,
+                                     std::move(learner), options);
 
     const Hindsight hindsight(problem, test);
     const auto tuned = hindsight.regrets(search.tuned.predict(test));
@@ -81,8 +87,9 @@ PaperResult tune_paper(const Dataset& data, const Problem& problem,
               .ga = search.ga,
               .held_out = static_cast<size_t>(
                   std::ranges::count_if(tuned, [](double r) { return !std::isnan(r); })),
-              .regret = series_mean(tuned, test.decision_weights()),
-              .squared_error = compare(tuned, squared, test.decision_weights()),
+              .regret = series_mean(tuned, test.decision_weights(), test.dates),
+              .squared_error = compare(tuned, squared, test.decision_weights(), test.dates),
+              .positions = parts[2],
               .regrets = tuned};
   });
   return result.value();

@@ -1,5 +1,6 @@
 #include "pllf/predictor.hpp"
 
+#include "outliers.hpp"
 #include "workbench.hpp"
 
 namespace pllf {
@@ -42,6 +43,7 @@ Matrix<double> Predictor::predict(const Dataset& data) const {
 }
 
 Recipe Predictor::recipe() const {
+  require(has_recipe, "the model's recipe.json is missing, or no longer describes its parts");
   Recipe result{.difference = level.has_value(), .seed = seed};
   for (const Member& member : members) result.members.push_back(member.candidate);
   return result;
@@ -49,8 +51,13 @@ Recipe Predictor::recipe() const {
 
 Predictor refit(const Recipe& recipe, const Dataset& data, const Problem& problem) {
   check(problem, data, data.targets());
-  return Workbench(data, problem, {.seed = recipe.seed, .difference = recipe.difference})
-      .fit_all(recipe.members);
+  const auto outliers = outlying_decisions(data);
+  const Trimmed rest(data, outliers);
+  auto predictor =
+      Workbench(rest.data(), problem, {.seed = recipe.seed, .difference = recipe.difference})
+          .fit_all(recipe.members);
+  predictor.outliers = outliers;
+  return predictor;
 }
 
 }  // namespace pllf

@@ -3,6 +3,8 @@
 #include <cmath>
 #include <iomanip>
 
+#include "pllf/levels.hpp"
+
 namespace pllf {
 
 Loss SlopeShape::loss(double spread) const {
@@ -16,6 +18,9 @@ Loss SlopeShape::loss(double spread) const {
 }
 
 std::string Candidate::describe() const {
+  if (dynamic_cast<const LevelLearner*>(learner.get()) != nullptr) {
+    return concat("each item's usual level, under the ", loss.name(), " loss");
+  }
   std::string text = concat(learner->name(), ", ", loss.name(), " loss");
   if (loss.has_shape()) {
     text +=

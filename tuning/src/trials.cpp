@@ -130,16 +130,15 @@ Matrix<double> Trials::predictions(const Pick& pick, size_t fold) const {
   return again.results[fold].at(pick.stage).predictions;
 }
 
-std::vector<double> Trials::regrets(const Rule& rule) const {
-  std::vector<double> series(folds_.weights().size());
+std::vector<Matrix<double>> Trials::predictions(const Rule& rule) const {
+  std::vector<Matrix<double>> means(folds_.size());
   run_jobs(folds_.size(), [&](size_t k) {
     const auto picks = choose(rule, k);
-    Matrix<double> mean(folds_[k].validation.rows(), folds_[k].validation.targets());
-    for (const Pick& pick : picks) mean += predictions(pick, k);
-    for (double& value : mean) value /= static_cast<double>(picks.size());
-    std::ranges::copy(folds_[k].regrets({&mean, 1})[0], series.data() + folds_[k].start);
+    means[k] = {folds_[k].validation.rows(), folds_[k].validation.targets()};
+    for (const Pick& pick : picks) means[k] += predictions(pick, k);
+    for (double& value : means[k]) value /= static_cast<double>(picks.size());
   });
-  return series;
+  return means;
 }
 
 }  // namespace pllf

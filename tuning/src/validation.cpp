@@ -6,6 +6,7 @@
 #include <array>
 #include <cmath>
 #include <limits>
+#include <utility>
 
 namespace pllf {
 namespace {
@@ -20,7 +21,7 @@ double student(size_t degrees) {
 
 // From `runs` runs of adjacent values, which are taken to be independent of each other.
 Estimate mean_by_runs(std::span<const double> values, std::span<const double> weights,
-                      size_t runs) {
+                      std::span<const double> dates, size_t runs) {
   std::vector<size_t> kept;
   const auto weight = [&](size_t i) { return weights.empty() ? 1 : weights[i]; };
   double sum = 0;
@@ -32,14 +33,19 @@ Estimate mean_by_runs(std::span<const double> values, std::span<const double> we
     total += weight(i);
   }
   const double mean = sum / total;
-  runs = std::min(runs, kept.size());
+  std::vector<double> pulls;
+  for (size_t k = 0, run = 0; k < kept.size(); ++k) {
+    const size_t due = k * runs / kept.size();
+    if (k == 0 || (due > run && (dates.empty() || dates[kept[k]] != dates[kept[k - 1]]))) {
+      pulls.push_back(0);
+      run = due;
+    }
+    pulls.back() += weight(kept[k]) * (values[kept[k]] - mean) / total;
+  }
+  runs = pulls.size();
   constexpr double kUnknown = std::numeric_limits<double>::infinity();
   if (runs < 2) return {mean, kUnknown, -kUnknown, kUnknown};
 
-  std::vector<double> pulls(runs);
-  for (size_t k = 0; k < kept.size(); ++k) {
-    pulls[k * runs / kept.size()] += weight(kept[k]) * (values[kept[k]] - mean) / total;
-  }
   double variance = 0;
   for (const double pull : pulls) variance += pull * pull;
   const double error =
@@ -50,10 +56,7 @@ Estimate mean_by_runs(std::span<const double> values, std::span<const double> we
 // The weighted decisions that are complete or, if those are few, that have any label.
 std::vector<size_t> scorable(const Dataset& data) {
   auto labelled = index_range(0, data.decisions());
-  std::erase_if(labelled, [&](size_t i) {
-    return data.decision_weight(i) == 0 ||
-           std::ranges::all_of(data.part(data.labels, i), [](double y) { return std::isnan(y); });
-  });
+  std::erase_if(labelled, [&](size_t i) { return !data.labelled(i); });
   auto complete = labelled;
   std::erase_if(complete, [&](size_t i) { return !data.complete(i); });
   require(labelled.size() >= kFewestDecisions, "there are ", labelled.size(),
@@ -82,21 +85,54 @@ void check_folds(const std::vector<Fold>& folds, size_t decisions) {
   }
 }
 
+std::vector<size_t> in_date_order(const Dataset& data) {
+  auto order = index_range(0, data.decisions());
+  if (!data.dates.empty()) {
+    std::ranges::stable_sort(order, {}, [&](size_t i) { return data.dates[i]; });
+  }
+  return order;
+}
+
+std::vector<std::vector<size_t>> cut_between_dates(const Dataset& data,
+                                                   std::span<const size_t> order,
+                                                   std::span<const size_t> places) {
+  std::vector<std::vector<size_t>> runs;
+  auto start = order.begin();
+  for (const size_t place : places) {
+    auto cut = order.begin() + static_cast<std::ptrdiff_t>(place);
+    if (!data.dates.empty()) {
+      const auto same = std::ranges::equal_range(order, data.dates[*cut], {},
+                                                 [&](size_t i) { return data.dates[i]; });
+      const bool before = cut - same.begin() <= same.end() - cut && same.begin() > start;
+      cut = before || same.end() == order.end() ? same.begin() : same.end();
+    }
+    if (cut > start) runs.emplace_back(std::exchange(start, cut), cut);
+  }
+  runs.emplace_back(start, order.end());
+  return runs;
+}
+
 std::vector<Fold> contiguous_folds(const Dataset& data, size_t count) {
   data.validate();
-  const auto anchors = scorable(data);
+  const auto order = in_date_order(data);
+  const auto scored = scorable(data);
+  auto anchors = index_range(0, order.size());
+  std::erase_if(anchors, [&](size_t k) { return !std::ranges::binary_search(scored, order[k]); });
   require(count >= 2 && count <= anchors.size(), "cannot make ", count, " folds of ",
           anchors.size(), " decisions");
-  const auto start = [&](size_t k) {
-    if (k == count) return data.decisions();
-    return k == 0 ? 0 : anchors[(k * anchors.size() + count - 1) / count];
-  };
-  std::vector<Fold> folds(count);
-  for (size_t k = 0; k < count; ++k) {
-    for (size_t i = 0; i < data.decisions(); ++i) {
-      (i >= start(k) && i < start(k + 1) ? folds[k].validation : folds[k].training).push_back(i);
-    }
+  std::vector<size_t> places;
+  for (size_t k = 1; k < count; ++k) {
+    places.push_back(anchors[(k * anchors.size() + count - 1) / count]);
   }
+  std::vector<Fold> folds;
+  for (auto& run : cut_between_dates(data, order, places)) {
+    std::vector<bool> held_out(order.size());
+    for (const size_t i : run) held_out[i] = true;
+    auto others = index_range(0, order.size());
+    std::erase_if(others, [&](size_t i) { return held_out[i]; });
+    folds.push_back({std::move(others), std::move(run)});
+  }
+  require(folds.size() >= 2, "the decisions all have one date, which no fold may part");
   return folds;
 }
 
@@ -128,20 +164,21 @@ std::vector<Fold> forward_folds(const Dataset& data, std::span<const double> tim
 }
 
 Estimate independent_mean(std::span<const double> values) {
-  return mean_by_runs(values, {}, values.size());
+  return mean_by_runs(values, {}, {}, values.size());
 }
 
-Estimate series_mean(std::span<const double> values, std::span<const double> weights) {
-  return mean_by_runs(values, weights, 20);
+Estimate series_mean(std::span<const double> values, std::span<const double> weights,
+                     std::span<const double> dates) {
+  return mean_by_runs(values, weights, dates, 20);
 }
 
 Comparison compare(std::span<const double> ours, std::span<const double> baseline,
-                   std::span<const double> weights) {
+                   std::span<const double> weights, std::span<const double> dates) {
   require(ours.size() == baseline.size(), "cannot pair ", ours.size(), " regrets with ",
           baseline.size());
   std::vector<double> gains(ours.size());
   std::ranges::transform(baseline, ours, gains.begin(), std::minus());
-  return {series_mean(baseline, weights), series_mean(gains, weights)};
+  return {series_mean(baseline, weights, dates), series_mean(gains, weights, dates)};
 }
 
 void with_threads(int threads, const std::function<void()>& work) {

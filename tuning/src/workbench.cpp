@@ -128,9 +128,9 @@ const Hindsight& Workbench::hindsight() const {
   return hindsight_.get(0, [&] { return std::make_unique<Hindsight>(problem_, data_); });
 }
 
-std::vector<double> Workbench::constant() const {
-  if (has_miss_costs_) return PiecewiseLoss(scale(false).costed, Loss::absolute()).constant();
-  return SquaredError(data_).constant();
+Candidate Workbench::level_candidate() const {
+  return {std::make_shared<LevelLearner>(),
+          {has_miss_costs_ ? LossKind::quantile : LossKind::squared}};
 }
 
 std::vector<Loss> Workbench::losses(const Candidate& candidate) const {
@@ -178,7 +178,7 @@ std::unique_ptr<Objective> Workbench::objective(const Candidate& candidate) cons
   // The labels' own deviation, which the perturbation and the report term are measured in.
   const auto deviation = [&] {
     const auto mean = SquaredError(data_).constant();
-    return 1e-30 + std::sqrt(average(data_.means([&](size_t i) {
+    return kTiny + std::sqrt(average(data_.means([&](size_t i) {
              return std::pow(data_.labels[i] - mean[i % mean.size()], 2);
            })));
   };

@@ -4,6 +4,7 @@
 #include <functional>
 #include <numbers>
 
+#include "pllf/levels.hpp"
 #include "pllf/margin_loss.hpp"
 #include "pllf/regret.hpp"
 #include "views.hpp"
@@ -33,8 +34,9 @@ class Workbench {
   std::vector<Loss> standalone_losses(const Candidate& candidate) const;
   /// The root mean square of a pilot's residuals.
   double residual_deviation(const Pilot& pilot) const { return fitted(pilot).deviation; }
-  /// Per target, the best prediction that ignores the features.
-  std::vector<double> constant() const;
+  /// The best predictions that ignore the features, and the candidate that makes them.
+  Levels levels() const { return Levels(*objective(level_candidate())); }
+  Candidate level_candidate() const;
 
   const Expansion& expansion() const { return expansion_; }
   std::optional<double> level() const { return level_; }

@@ -23,6 +23,10 @@ struct Dataset {
   std::vector<double> scales = {};   ///< Per row: stretches a piecewise loss's breakpoints.
   Matrix<double> under = {};         ///< Like the labels: multiplies the cost of falling short.
   Matrix<double> over = {};          ///< Like the labels: multiplies the cost of overshooting.
+  /// Per row of a long table, its item's number. By default that is its place in its decision.
+  std::vector<size_t> items = {};
+  /// Per decision. Those of one date share their luck, so validation never parts them.
+  std::vector<double> dates = {};
 
   size_t rows() const { return std::max(labels.rows(), features.rows()); }
   size_t targets() const { return labels.cols(); }
@@ -30,6 +34,11 @@ struct Dataset {
   size_t decisions() const { return grouped() ? starts.size() - 1 : rows(); }
   size_t first_row(size_t decision) const { return grouped() ? starts[decision] : decision; }
   size_t row_count(size_t decision) const { return first_row(decision + 1) - first_row(decision); }
+
+  /// The number of the item that has this place among a decision's labels.
+  size_t item(size_t decision, size_t place) const {
+    return items.empty() ? place : items[first_row(decision) + place];
+  }
 
   /// A decision's part of any matrix that has this table's rows.
   template <class M>
@@ -39,6 +48,12 @@ struct Dataset {
 
   /// Whether all the labels of a decision are there.
   bool complete(size_t decision) const;
+  /// Whether it has a label and some weight, so that it teaches something.
+  bool labelled(size_t decision) const;
+  /// Whether it is complete and has some weight, so that its regret counts.
+  bool scorable(size_t decision) const {
+    return complete(decision) && decision_weight(decision) > 0;
+  }
   double weight(size_t row) const { return weights.empty() ? 1 : weights[row]; }
   /// The mean of its rows' sample weights.
   double decision_weight(size_t decision) const;

@@ -27,7 +27,7 @@ using TableParts = std::function<void(const std::function<void(const OutputTable
 
 void write_csv(const TableParts& parts, std::ostream& out);
 /// Writes the file whole or not at all. Unless `force` is set, it replaces only an empty file or
-/// an untouched earlier output with the same header, so a slip cannot destroy a table of data.
+/// one with the same header, so a slip cannot destroy a table of other data.
 void write_csv(const TableParts& parts, const std::filesystem::path& file, bool force = false);
 
 }  // namespace pllf

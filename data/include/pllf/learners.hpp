@@ -23,10 +23,10 @@ Learners search_learners(const std::string& name, const Dataset& data,
                          const std::string& device = "cpu");
 
 /// Reads what a built-in learner's model saved.
-std::unique_ptr<Model> load_part(const std::string& learner, const std::filesystem::path& file);
+std::unique_ptr<Model> load_part(const Learner& learner, const std::filesystem::path& file);
 
-/// Writes a saved MLP again as a TorchScript module. Returns false if pllf was built without
+/// Writes a saved MLP again as a TorchScript module. Does nothing if pllf was built without
 /// LibTorch.
-bool export_script(const std::filesystem::path& weights, const std::filesystem::path& script);
+void export_script(const std::filesystem::path& weights, const std::filesystem::path& script);
 
 }  // namespace pllf

@@ -18,14 +18,25 @@ namespace pllf {
 struct ProblemSpec {
   /// The options that name files, which a model folder keeps copies of.
   static constexpr std::array kFileOptions{"graph", "covariance", "lp"};
+  /// The options that have a value for each item.
+  static constexpr std::array kListOptions{"weights", "underage", "overage"};
 
   /// These options with those of `changes` in their place. Another problem starts afresh.
   ProblemSpec changed(const ProblemSpec& changes) const;
   /// The values that may name columns.
   std::vector<std::string> possible_columns() const;
+  /// Names the items in each list that has a value for every one of them, but no names.
+  void name_lists(std::span<const std::string> items);
+  /// Throws `Error` for such a list, saying `why` its order cannot be trusted.
+  void refuse_bare_lists(const Schema& schema, std::string_view why) const;
+  /// Reads the files now, so that it no longer matters what becomes of them.
+  void hold_files();
+  InputFile file(const std::string& option) const;
 
   std::map<std::string, std::string> options;
   std::map<std::string, std::string> set;  ///< For an LP: by row or variable, a number or a column.
+  std::map<std::string, std::shared_ptr<const std::string>>
+      held;  ///< By option, its file's content.
 };
 
 /// A problem, bound to a table's items and columns and checked against each of its decisions.

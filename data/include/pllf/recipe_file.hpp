@@ -24,6 +24,9 @@ struct RecipeFile {
   Layout layout;
   ProblemSpec problem;
   nlohmann::json fit;  ///< As written, so that a refit's folder keeps the user's edits.
+  Precedent precedent = {};
+  /// Formats 1 and 2 bound a list of costs by the order of the items, which only the model kept.
+  bool lists_by_order = false;
 };
 
 /// Roles that it leaves out are not used.

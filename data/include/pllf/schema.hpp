@@ -13,7 +13,9 @@ namespace pllf {
 struct Layout {
   std::vector<std::string> targets;      ///< Globs.
   std::vector<std::string> ignore = {};  ///< Globs.
-  std::vector<std::string> keep = {};    ///< Globs: features, even if they look like identifiers.
+  /// Globs: features, even if they look like identifiers or have another role. `*` alone keeps
+  /// only the former.
+  std::vector<std::string> keep = {};
   std::vector<std::string> categorical =
       {};  ///< Globs: categories, even if they look like numbers.
   std::string group = {}, item = {};
@@ -21,6 +23,8 @@ struct Layout {
   std::string sample_weight = {}, residual_scale = {};
   std::string under_weight = {}, over_weight = {};  ///< Globs of one column, or of one per target.
 
+  /// These roles, with those that `changes` has in their place.
+  Layout changed(const Layout& changes) const;
   /// What the header of a table with these roles holds.
   std::vector<std::string> named_columns() const;
 };
@@ -29,13 +33,28 @@ struct Layout {
 struct Rows {
   Dataset data;
   std::vector<size_t> source;  ///< Per row of the data, its row of the table.
-  std::vector<double> times;   ///< Per decision, if they are ordered by time.
+  bool in_time_order = false;  ///< If so, `data.dates` holds the times.
   /// By column, what the model had to do without: an unseen category, or any value at all.
   std::map<std::string, std::string> notices;
 
   /// A column of the table, or a matrix with its rows, in the data's order.
   std::vector<double> arranged(const std::vector<double>& column) const;
   Matrix<double> in_table_order(const Matrix<double>& values) const;
+  /// Per decision, the least of its rows' values in a column of the table, or NaN.
+  std::vector<double> earliest(const std::vector<double>& column) const;
+};
+
+/// What the table that a recipe was found on held, which a table to refit on must hold too.
+struct Precedent {
+  struct Feature {
+    std::string column;
+    ColumnKind kind;
+    std::string date_format;
+  };
+  std::vector<std::string> targets;
+  std::vector<Feature> features;
+  size_t decisions = 0;  ///< The labelled ones, or 0 if that is not known.
+  Habits habits;
 };
 
 /// How tables become datasets, as learned from the training table.
@@ -50,14 +69,20 @@ struct Schema {
     training,
   };
 
-  /// The columns that the problem reads are features, even if they look like identifiers.
+  /// The columns that the problem reads are features, whatever else they are. Throws `Error` if
+  /// the table lacks what the precedent had, and the layout still wants.
   static Schema fit(const Table& table, const Layout& layout,
-                    std::span<const std::string> problem_columns = {});
+                    std::span<const std::string> problem_columns = {},
+                    const Precedent* precedent = nullptr);
+  /// Throws `Error` for a role among those that the user gave which came to nothing.
+  void require_effect(const Table& table, const Layout& given, const Precedent* precedent) const;
 
   Rows read(const Table& table, Use use) const;
   /// A table's target columns, with the rows in the order of `rows`.
   Matrix<double> read_targets(const Table& table, const Rows& rows) const;
 
+  Precedent precedent(size_t decisions) const;
+  bool is_feature(std::string_view column) const;
   bool grouped() const { return !layout.group.empty(); }
   std::vector<std::string> needed_columns(Use use) const;
   std::vector<std::string> feature_names() const;
@@ -67,6 +92,8 @@ struct Schema {
   std::vector<std::string> items;  ///< The targets, or a long table's items in their natural order.
   std::vector<FeatureCoding> features;
   std::vector<std::string> left_out;  ///< Columns that only number or name the rows.
+  Habits habits;
+  std::vector<std::string> loss_columns;  ///< Those that only shape the loss. Not saved.
 };
 
 }  // namespace pllf

@@ -3,7 +3,6 @@
 #include <string>
 
 #include "pllf/paper.hpp"
-#include "pllf/schema.hpp"
 #include "pllf/tune.hpp"
 
 /// Results in plain words.
@@ -12,12 +11,13 @@ namespace pllf {
 inline constexpr auto kKeptBaseline =
     "no real gain: nothing else was clearly better, so pllf kept this";
 
+/// Such as "1 row" and "2 rows".
+std::string counted(size_t count, const char* noun);
 /// To four significant digits, or to the unit if it is larger than that.
 std::string figure(double value);
 /// What a paired gain over a baseline's regret amounts to, with its interval.
 std::string verdict(const Comparison& comparison);
 
-std::string summarise_table(const Schema& schema, const Dataset& data);
 std::string summarise_models(const Predictor& predictor);
 std::string summarise(const PaperResult& result);
 std::string summarise(const TuneSummary& summary);

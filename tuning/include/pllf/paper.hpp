@@ -35,10 +35,13 @@ struct PaperResult {
   size_t held_out = 0;
   Estimate regret;
   Comparison squared_error;
-  std::vector<double> regrets;  ///< Of each of those decisions, or NaN.
+  /// Per decision of that fifth: its position in the data, and its regret or NaN.
+  std::vector<size_t> positions;
+  std::vector<double> regrets;
 };
 
 /// Fits on the first 56% of the decisions, chooses on the next 24% and reports on the last 20%.
+/// With dates they are taken in that order, and none is parted.
 PaperResult tune_paper(const Dataset& data, const Problem& problem,
                        std::shared_ptr<const Learner> learner, const PaperOptions& options = {});
 

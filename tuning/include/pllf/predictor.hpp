@@ -22,6 +22,7 @@ struct Member {
 struct Predictor {
   /// [rows, targets]: the values to hand to the problem. `data` needs no labels.
   Matrix<double> predict(const Dataset& data) const;
+  /// Throws `Error` for a model of an earlier format whose recipe was lost or changed.
   Recipe recipe() const;
 
   Expansion expansion;
@@ -29,9 +30,12 @@ struct Predictor {
   /// Set if the members predict a difference d: the two values are then level +- d / 2.
   std::optional<double> level;
   std::uint64_t seed = 0;
+  bool has_recipe = true;
+  /// The decisions that it was not fitted on, each for a label far beyond all others. Not saved.
+  std::vector<size_t> outliers = {};
 };
 
-/// Fits a recipe on all of `data`, without searching.
+/// Fits a recipe on all of `data` but its outliers, without searching.
 Predictor refit(const Recipe& recipe, const Dataset& data, const Problem& problem);
 
 }  // namespace pllf

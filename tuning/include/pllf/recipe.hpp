@@ -45,6 +45,9 @@ struct LossChoice {
   bool on_decisions() const { return kind >= LossKind::margin && kind != LossKind::given; }
   bool calls_solver() const { return on_decisions() && kind != LossKind::margin; }
   bool has_shape() const { return kind == LossKind::pllf || kind == LossKind::margin; }
+  /// Whether it takes the dataset's `under` and `over`, and whether it takes its `scales`.
+  bool takes_sides() const { return kind != LossKind::squared && !on_decisions(); }
+  bool takes_scales() const { return kind == LossKind::pllf || kind == LossKind::given; }
   std::string_view name() const { return kLossNames[static_cast<size_t>(kind)]; }
   bool operator==(const LossChoice&) const = default;
 

@@ -57,6 +57,9 @@ struct TuneSummary {
   Estimate regret;
   /// Whether there was too little evidence to leave the squared-error model.
   bool kept_baseline = false;
+  /// Whether the features did not help, so that the model is each item's own level.
+  bool kept_levels = false;
+  size_t folds = 0;
   /// The gain is the search's best, even if that was not kept. Absent if the time ran out first.
   std::optional<Comparison> squared_error;
   Comparison no_features;

@@ -9,6 +9,7 @@ class TargetCheck {
  public:
   explicit TargetCheck(const Schema& schema) : schema_(&schema) {}
 
+  static void whole(const Schema& schema, const Table& table, const Rows& rows);
   void add(const Table& table, const Rows& rows);
   void finish() const;
 

@@ -1,0 +1,115 @@
+#include "evidence.hpp"
+
+#include <cmath>
+#include <numeric>
+
+#include "parallel.hpp"
+
+namespace pllf {
+namespace {
+
+// The size of a surprise, less what its items share, since most decisions cannot see that.
+double size_of(std::span<const double> surprise) {
+  const auto count = static_cast<double>(surprise.size());
+  const double sum = std::reduce(surprise.begin(), surprise.end());
+  const double squares =
+      std::inner_product(surprise.begin(), surprise.end(), surprise.begin(), 0.0);
+  return count > 1 ? squares - sum * sum / count : squares;
+}
+
+// A regret below this is 0. Otherwise one perfect model would seem to beat another by 100%.
+double rounding_error(const Dataset& rows) {
+  std::vector<double> sizes{0};
+  for (size_t i = 0; i < rows.labels.size(); i += rows.labels.size() / 1000 + 1) {
+    if (!std::isnan(rows.labels[i])) sizes.push_back(std::abs(rows.labels[i]));
+  }
+  const auto middle = sizes.begin() + std::ssize(sizes) / 2;
+  std::ranges::nth_element(sizes, middle);
+  return 1e-11 * *middle + 1e-20;
+}
+
+}  // namespace
+
+Showing::Showing(const Folds& folds, std::vector<Matrix<double>> predicted)
+    : predictions(std::move(predicted)), regrets(folds.weights().size()) {
+  run_jobs(folds.size(), [&](size_t k) {
+    const double least = rounding_error(folds[k].validation);
+    std::ranges::transform(folds[k].regrets({&predictions[k], 1})[0], &regrets[folds[k].start],
+                           [&](double regret) { return std::abs(regret) < least ? 0 : regret; });
+  });
+  const Problem& problem = folds.hindsight().problem();
+  for (size_t k = 0; k < folds.size() && problem.linear(); ++k) {
+    decisions.push_back(decide(problem, folds[k].validation, predictions[k]));
+  }
+}
+
+Evidence::Evidence(const Folds& folds, const Showing& forecast) : folds_(folds) {
+  struct Place {
+    double size;
+    size_t fold, decision;
+  };
+  std::vector<double> own;
+  const auto surprise = [&](size_t k, size_t i) -> const std::vector<double>& {
+    const Dataset& rows = folds[k].validation;
+    own.resize(rows.part(rows.labels, i).size());
+    std::ranges::transform(rows.part(rows.labels, i), rows.part(forecast.predictions[k], i),
+                           own.begin(), std::minus());
+    return own;
+  };
+  std::vector<Place> places;
+  for (size_t k = 0; k < folds.size(); ++k) {
+    for (size_t i = 0; i < folds[k].validation.decisions(); ++i) {
+      if (folds[k].validation.scorable(i)) places.push_back({size_of(surprise(k, i)), k, i});
+    }
+  }
+  // So few hold little of ordinary noise, where the usual standard error then stands.
+  const size_t count = std::min(places.size() / 50, size_t{64});
+  std::ranges::stable_sort(places, std::greater(), &Place::size);
+  for (const Place& place : std::span(places).first(count)) {
+    surprises_.push_back(surprise(place.fold, place.decision));
+  }
+  chance_ = 1 / static_cast<double>(places.size());
+}
+
+Comparison Evidence::paired(const Showing& ours, const Showing& baseline,
+                            std::span<const double> weights) const {
+  double variance = 0;
+  for (size_t k = 0; k < ours.decisions.size(); ++k) {
+    const Dataset& rows = folds_[k].validation;
+    for (size_t i = 0; i < rows.decisions(); ++i) {
+      const auto a = ours.decisions[k][i];
+      const auto b = baseline.decisions[k][i];
+      if (std::ranges::equal(a, b)) continue;
+      for (const auto& surprise : surprises_) {
+        double effect = 0;
+        for (size_t j = 0; j < std::min(rows.part(rows.labels, i).size(), surprise.size()); ++j) {
+          effect += (a[j] - b[j]) * surprise[j];
+        }
+        variance += chance_ * std::pow(weights[folds_[k].start + i] * effect, 2);
+      }
+    }
+  }
+  Comparison result = compare(ours.regrets, baseline.regrets, weights, folds_.dates());
+  Estimate& gain = result.gain;
+  const double least = std::sqrt(variance) / std::reduce(weights.begin(), weights.end());
+  if (least > gain.error) {
+    const double reach = std::max(gain.high - gain.mean, 1.96 * least);
+    gain = {gain.mean, least, gain.mean - reach, gain.mean + reach};
+  }
+  return result;
+}
+
+Estimate Evidence::gain(const Showing& ours, const Showing& baseline) const {
+  return paired(ours, baseline, folds_.weights()).gain;
+}
+
+bool Evidence::beats(const Showing& ours, const Showing& baseline) const {
+  const Estimate lead = gain(ours, baseline);
+  return lead.mean > lead.error;
+}
+
+Comparison Evidence::reported(const Showing& ours, const Showing& baseline) const {
+  return paired(ours, baseline, folds_.paid_weights());
+}
+
+}  // namespace pllf
