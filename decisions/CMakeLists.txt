@@ -5,5 +5,5 @@ find_package(TBB REQUIRED)
 pllf_library(decisions
   src/decision_losses.cpp src/flow.cpp src/knapsack.cpp src/linear_program.cpp src/margin_loss.cpp
   src/measures.cpp src/portfolio.cpp src/problem.cpp src/problems.cpp src/regret.cpp
-  src/shortest_path.cpp src/tableau.cpp)
+  src/shortest_path.cpp src/tableau.cpp src/tiers.cpp)
 target_link_libraries(pllf_decisions PRIVATE Eigen3::Eigen highs::highs TBB::tbb)

@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <limits>
 
 #include "pllf/problems.hpp"
+#include "tiers.hpp"
 
 namespace pllf {
 namespace {
@@ -29,10 +31,11 @@ class CoreSearch {
     for (next_ = 0; next_ < items.size() && best_.weight + items[next_].weight <= capacity;
          ++next_) {
       best_.weight += items[next_].weight;
-      best_.value += items[next_].value;
       decision[items[next_].index] = 1;
     }
     kept_ = next_;
+    // On the scale of the items in doubt, which one of great value that surely fits is not among.
+    noise_ = next_ < items.size() ? 1e-11 * items[next_].ratio * capacity : 0;
     fillings_.assign(1, best_);
     changes_.resize(1);
     while (!fillings_.empty() && (next_ < items.size() || kept_ > 0)) {
@@ -46,7 +49,8 @@ class CoreSearch {
 
  private:
   struct Filling {
-    double weight = 0, value = 0;
+    double weight = 0;
+    double value = 0;  // Less that of the greedy filling.
     size_t last_change = 0;
   };
   struct Change {
@@ -60,13 +64,13 @@ class CoreSearch {
     const double ratio = room < 0               ? items[kept_ - 1].ratio
                          : next_ < items.size() ? items[next_].ratio
                                                 : 0;
-    return filling.value + room * ratio > best_.value * (1 + 1e-11);
+    return filling.value + room * ratio > best_.value + noise_;
   }
 
   // Merges the fillings with their copies that add (+1) or drop (-1) the item, by weight.
   void try_changing(const Item& item, double direction) {
     merged_.clear();
-    double most = -1;
+    double most = -std::numeric_limits<double>::infinity();
     for (size_t same = 0, other = 0; same < fillings_.size() || other < fillings_.size();) {
       const bool changed =
           same == fillings_.size() ||
@@ -95,7 +99,7 @@ class CoreSearch {
             " near-best fillings; round the weights to fewer digits");
   }
 
-  double capacity_ = 0;
+  double capacity_ = 0, noise_ = 0;
   size_t kept_ = 0;  // Items before this are in every filling.
   size_t next_ = 0;  // Items from this on are in none.
   Filling best_;
@@ -112,17 +116,19 @@ double Knapsack::capacity(const Instance& instance) const {
 
 void Knapsack::minimise(const Instance& instance, std::span<const double> costs,
                         std::span<double> decision) const {
-  thread_local CoreSearch search;
-  search.items.clear();
   const double room = capacity(instance);
-  for (size_t i = 0; i < costs.size(); ++i) {
-    const double weight = options_.weights(instance, i);
-    decision[i] = costs[i] < 0 && weight == 0 ? 1 : 0;
-    if (costs[i] < 0 && weight > 0 && weight <= room) {
-      search.items.push_back({-costs[i] / weight, -costs[i], weight, i});
+  minimise_in_tiers(costs, decision, [&](std::span<const double> eased, std::span<double> taken) {
+    thread_local CoreSearch search;
+    search.items.clear();
+    for (size_t i = 0; i < eased.size(); ++i) {
+      const double weight = options_.weights(instance, i);
+      taken[i] = eased[i] < 0 && weight == 0 ? 1 : 0;
+      if (eased[i] < 0 && weight > 0 && weight <= room) {
+        search.items.push_back({-eased[i] / weight, -eased[i], weight, i});
+      }
     }
-  }
-  search.solve(room, decision);
+    search.solve(room, taken);
+  });
 }
 
 void Knapsack::check(const Instance& instance) const {

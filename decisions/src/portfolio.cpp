@@ -115,7 +115,8 @@ void Portfolio::minimise(const Instance& instance, std::span<const double> costs
   const auto assets = static_cast<Index>(costs.size());
   VectorXd returns = VectorXd::Zero(assets + 1);
   returns.head(assets) = -VectorXd::Map(costs.data(), assets);
-  if (returns.maxCoeff() > 0) returns /= returns.cwiseAbs().maxCoeff();
+  // In units of the best return, since beside a prohibitive loss the rest would pass for noise.
+  if (const double best = returns.maxCoeff(); best > 0) returns = (returns / best).cwiseMax(-1e100);
   MatrixXd covariance = MatrixXd::Zero(assets + 1, assets + 1);
   covariance.topLeftCorner(assets, assets) =
       MatrixXd::Map(options_.covariance.data(), assets, assets) /

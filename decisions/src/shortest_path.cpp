@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "flow.hpp"
+#include "tiers.hpp"
 
 namespace pllf {
 namespace {
@@ -85,13 +86,16 @@ bool ShortestPath::has_relaxation() const { return !network_->acyclic; }
 
 void ShortestPath::minimise_relaxed(const Instance& instance, std::span<const double> costs,
                                     std::span<double> decision) const {
-  const auto [from, to] = ends(instance);
-  std::ranges::fill(decision, 0);
-  std::vector<char> used;
-  const bool found = network_->acyclic ? sweep(*network_, from, to, costs, decision)
-                                       : cheapest_flow(*network_, from, to, costs, used);
-  if (!found) fail_unreachable(options_.graph, from, to);
-  for (size_t k = 0; k < used.size(); ++k) decision[network_->edges[k].item] += used[k];
+  const auto trip = ends(instance);
+  minimise_in_tiers(costs, decision, [&](std::span<const double> eased, std::span<double> flow) {
+    const auto [from, to] = trip;
+    std::ranges::fill(flow, 0);
+    std::vector<char> used;
+    const bool found = network_->acyclic ? sweep(*network_, from, to, eased, flow)
+                                         : cheapest_flow(*network_, from, to, eased, used);
+    if (!found) fail_unreachable(options_.graph, from, to);
+    for (size_t k = 0; k < used.size(); ++k) flow[network_->edges[k].item] += used[k];
+  });
 }
 
 void ShortestPath::minimise(const Instance& instance, std::span<const double> costs,
@@ -100,15 +104,20 @@ void ShortestPath::minimise(const Instance& instance, std::span<const double> co
     minimise_relaxed(instance, costs, decision);
     return;
   }
-  const auto [from, to] = ends(instance);
-  std::vector<char> used;
-  if (!cheapest_flow(*network_, from, to, costs, used)) fail_unreachable(options_.graph, from, to);
-  auto path = follow(*network_, from, to, [&](size_t k) { return used[k] != 0; });
-  if (std::cmp_less(path.size(), std::ranges::count(used, 1))) {
-    path = cheapest_simple_path(*network_, from, to, costs);
-  }
-  std::ranges::fill(decision, 0);
-  for (const size_t k : path) decision[network_->edges[k].item] += 1;
+  const auto trip = ends(instance);
+  minimise_in_tiers(costs, decision, [&](std::span<const double> eased, std::span<double> taken) {
+    const auto [from, to] = trip;
+    std::vector<char> used;
+    if (!cheapest_flow(*network_, from, to, eased, used)) {
+      fail_unreachable(options_.graph, from, to);
+    }
+    auto path = follow(*network_, from, to, [&](size_t k) { return used[k] != 0; });
+    if (std::cmp_less(path.size(), std::ranges::count(used, 1))) {
+      path = cheapest_simple_path(*network_, from, to, eased);
+    }
+    std::ranges::fill(taken, 0);
+    for (const size_t k : path) taken[network_->edges[k].item] += 1;
+  });
 }
 
 void ShortestPath::check(const Instance& instance) const {
