@@ -1,3 +1,4 @@
+#include <map>
 #include <numeric>
 
 #include "pllf/linear_program.hpp"
@@ -403,6 +404,149 @@ TEST(LinearProgram, SolvesCostsOfEverySizeAtOnce) {
     for (double& cost : costs) cost = random.normal() * std::pow(10, -random.uniform(0, 16));
     ASSERT_LE(battery.cost({}, costs, solve(battery, costs)), 1e-7);  // Doing nothing costs 0.
   }
+}
+
+// Ordinary costs, and a few prohibitive ones that are equal, opposite or of several sizes.
+Vector with_prohibitive_costs(Random& random, size_t items) {
+  auto costs = uniform_vector(random, items, -1, 2);
+  const auto size = [&] { return std::array{1e6, 1e9, 1e12, 1e18, 1e40}[random.below(5)]; };
+  const double common = size();
+  const size_t kind = random.below(3);
+  for (size_t count = 1 + random.below(4); count > 0; --count) {
+    costs[random.below(items)] = kind == 2 ? size() : kind == 1 && count > 1 ? -common : common;
+  }
+  return costs;
+}
+
+// Equal costs are cancelled before they are added, since a plain sum would lose the small ones.
+void expect_no_better_subset(const Vector& costs, const Vector& decision, auto feasible) {
+  ASSERT_TRUE(feasible(decision));
+  least_over_subsets(costs, [&](const Vector& other) {
+    if (!feasible(other)) return false;
+    std::map<double, double> counts;
+    for (size_t i = 0; i < costs.size(); ++i) {
+      counts[std::abs(costs[i])] += std::copysign(1, costs[i]) * (decision[i] - other[i]);
+    }
+    double excess = 0;
+    for (const auto& [size, count] : counts) excess += size * count;
+    EXPECT_LE(excess, 1e-6) << testing::PrintToString(costs);
+    return true;
+  });
+}
+
+TEST(LinearProgram, AProhibitiveCostDoesNotHideTheOthers) {
+  Random random(10);
+  const Scratch folder;
+  const auto feasible = [](const Vector& w) {
+    return w[0] + w[1] + w[2] + w[3] == 2 && w[2] + w[3] + w[4] >= 1 && w[3] + w[4] + w[5] <= 2;
+  };
+  for (int trial = 0; trial < 450; ++trial) {
+    const auto costs = with_prohibitive_costs(random, 6);
+    const auto file = folder.write(
+        "p.lp", concat("Minimize\n", to_text(costs[3]), " d + ", to_text(costs[4]), " e + ",
+                       to_text(costs[5]), " f\nSubject To\n a + b + c + d = 2\n c + d + e >= 1\n",
+                       " d + e + f <= 2\nBounds\n a <= 1 b <= 1 c <= 1 d <= 1 e <= 1 f <= 1\n",
+                       trial % 3 == 0 ? "Binary\n a b c d e f\n" : "", "End\n"));
+    const LinearProgram program({file, {"a", "b", "c"}, {}, trial % 3 == 1});
+    expect_no_better_subset(costs, solve(program, {costs[0], costs[1], costs[2]}), feasible);
+  }
+}
+
+TEST(LinearProgram, ALargeCostIsPaidWhereEnoughSmallOnesOutweighIt) {
+  const Scratch folder;
+  const auto file = folder.write(
+      "p.lp", "Minimize\n 1e7 build\nSubject To\n x - 1e8 build <= 0\nBinary\n build\nEnd\n");
+  EXPECT_EQ(solve(LinearProgram({file, {"x"}}), {-0.11}), (Vector{1e8, 1}));
+  EXPECT_EQ(solve(LinearProgram({file, {"x"}}), {-0.09}), (Vector{0, 0}));
+}
+
+TEST(Problems, AProhibitiveCostDoesNotHideTheOthers) {
+  Random random(11);
+  const Graph chain{{{0, 1, 0}, {0, 1, 1}, {1, 2, 2}, {1, 2, 3}, {2, 3, 4}, {2, 3, 5}}};
+  Graph cyclic = chain;
+  cyclic.edges.push_back({3, 0, 0});
+  const auto is_path = [](const Vector& w) {
+    return w[0] + w[1] == 1 && w[2] + w[3] == 1 && w[4] + w[5] == 1;
+  };
+  for (int trial = 0; trial < 500; ++trial) {
+    auto costs = with_prohibitive_costs(random, 6);
+    expect_no_better_subset(costs, solve(ShortestPath({chain, 0, 3}), costs), is_path);
+    expect_no_better_subset(costs, solve(ShortestPath({cyclic, 0, 3}), costs), is_path);
+    expect_no_better_subset(costs, solve(TopK({.k = 3}), costs),
+                            [](const Vector& w) { return dot(w, w) == 3; });
+    for (double& cost : costs) cost = -cost;
+    const Vector weights{3, 2, 4, 1.5, 2.5, 3.5};
+    expect_no_better_subset(costs, solve(Knapsack({{3, 2, 4, 1.5, 2.5, 3.5}, 8}), costs),
+                            [&](const Vector& w) { return dot(w, weights) <= 8; });
+  }
+  // Of independent assets, each is held in proportion to its return.
+  const Portfolio portfolio({{3, 3, {1, 0, 0, 0, 1, 0, 0, 0, 1}}, 0.5});
+  for (const double loss : {1.0, 1e12, 1e308}) {
+    EXPECT_THAT(solve(portfolio, {-3e-3, -4e-3, loss}), Near(Vector{0.3, 0.4, 0}, 1e-9));
+  }
+}
+
+TEST(LinearProgram, ABigMLetsNothingThrough) {
+  Random random(12);
+  const Scratch folder;
+  for (int trial = 0; trial < 120; ++trial) {
+    const double big = std::array{1e5, 1e6, 1e7, 1e9, 1e12}[trial % 5];
+    const double need = std::array{0.25, 5.0, 700.0}[trial % 3];
+    const auto costs = uniform_vector(random, 3, 1, 9);
+    std::string text = "Minimize\n 30 bought + 20 on0 + 21 on1 + 5 on2\nSubject To\n";
+    for (int i = 0; i < 3; ++i) text += concat(" x", i, " - ", big, " on", i, " <= 0\n");
+    text += concat(" x0 + x1 + x2 + bought ", trial % 2 == 0 ? "= " : ">= ", need,
+                   "\nBinary\n on0 on1 on2\nEnd\n");
+    const LinearProgram program({folder.write("p.lp", text), {"x0", "x1", "x2"}});
+    const auto decision = solve(program, costs);
+    for (size_t i = 0; i < 3; ++i) ASSERT_LE(decision[i], big * decision[4 + i] + 1e-7) << trial;
+    ASSERT_NEAR(
+        program.cost({}, costs, decision),
+        std::min({30 * need, 20 + costs[0] * need, 21 + costs[1] * need, 5 + costs[2] * need}),
+        1e-5)
+        << trial;
+  }
+}
+
+TEST(LinearProgram, ARowIsNotBrokenByLessThanHighsNotices) {
+  const Scratch folder;
+  const auto file = folder.write(
+      "p.lp", "Minimize\n a\nst\n 0.5000004 a + 0.5000004 b + 0.1 c <= 1\nBinary\n a b c\nEnd\n");
+  EXPECT_EQ(solve(LinearProgram({file, {"a", "b", "c"}}), {-3, -2, -1}), (Vector{1, 0, 1}));
+}
+
+TEST(LinearProgram, ASemiContinuousVariableIsZeroOrInAnyRange) {
+  const Scratch folder;
+  const auto least = [&](const std::string& range, double need) {
+    const auto text = concat("Minimize\n x\nst\n x >= ", need, "\n x <= 1e7\nBounds\n", range,
+                             "\nSemi-continuous\n x\nEnd\n");
+    return solve(LinearProgram({folder.write("p.lp", text), {"x"}}), {1})[0];
+  };
+  EXPECT_EQ(least("5 <= x <= 10", 0), 0);
+  EXPECT_EQ(least("5 <= x <= 10", 1), 5);
+  EXPECT_EQ(least("5 <= x", 1), 5);
+  EXPECT_EQ(least("5 <= x", 3e5), 3e5);
+  EXPECT_EQ(least("2e6 <= x <= 3e6", 1), 2e6);
+  EXPECT_EQ(least("-9 <= x <= -5", -4), 0);
+}
+
+TEST(LinearProgram, AVariableIsSetOnlyToAValueThatTheFileAllows) {
+  const Scratch folder;
+  const auto set = [&](const std::string& kind, double value) {
+    const auto text = "Minimize\n x\nst\n x + y = 9\nBounds\n y free\n" + kind + "\nEnd\n";
+    return solve(LinearProgram({folder.write("p.lp", text), {"y"}, {{"x", Known{0}}}}), {0.1},
+                 {value});
+  };
+  const std::string range = "5 <= x <= 10\n";
+  for (const std::string& kind : {range + "Semi\n x", range + "General\n x\nSemi\n x"}) {
+    EXPECT_EQ(set(kind, 7), (Vector{2, 7}));
+    EXPECT_EQ(set(kind, 0), (Vector{9, 0}));
+    EXPECT_THAT([&] { set(kind, 3); }, Refuses("infeasible unless it is 0 or from 5 to 10"));
+  }
+  EXPECT_EQ(set(range + "General\n x", 6), (Vector{3, 6}));
+  EXPECT_THAT([&] { set(range + "General\n x", 6.5); }, Refuses("unless it is a whole number"));
+  EXPECT_THAT([&] { set("Binary\n x", 2); }, Refuses("\"x\" is set to 2"));
+  EXPECT_EQ(set("x = 0", -4), (Vector{13, -4}));
 }
 
 TEST(Problems, RefuseBadInputByName) {

@@ -1,5 +1,6 @@
 #include "tableau.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 #include <numeric>
@@ -105,7 +106,7 @@ bool Tableau::State::restore_feasibility() {
 bool Tableau::State::descend() {
   for (size_t round = 0; round < 5 * value.size(); ++round) {
     size_t place = kNone;
-    double steepest = kTolerance;
+    double steepest = kZero;
     for (size_t j = 0; j < free.size(); ++j) {
       const double slope = usable(j, reduced[j]);
       place = slope > steepest ? j : place;
@@ -143,33 +144,36 @@ bool Tableau::State::descend() {
   return false;
 }
 
-std::optional<Tableau> Tableau::of(const HighsLp& lp, const HighsBasis& basis,
+std::optional<Tableau> Tableau::of(const Program& program, const HighsBasis& basis,
                                    std::span<const size_t> settable) {
-  const auto rows = static_cast<size_t>(lp.num_row_);
-  const auto columns = static_cast<size_t>(lp.num_col_);
-  if (!basis.valid || rows * columns > kMostCells || !lp.a_matrix_.isColwise()) return {};
-  const auto joined = [](auto first, const auto& second) {
-    first.insert(first.end(), second.begin(), second.end());
-    return first;
-  };
+  const size_t rows = program.rows.size();
+  const size_t columns = program.variables.size();
+  if (!basis.valid || rows * columns > kMostCells) return {};
   Tableau tableau;
   tableau.columns_ = columns;
   State& state = tableau.start_ = {.rates = {rows, columns},
                                    .basic = index_range(columns, columns + rows),
                                    .free = index_range(0, columns),
                                    .value = std::vector<double>(columns + rows),
-                                   .lower = joined(lp.col_lower_, lp.row_lower_),
-                                   .upper = joined(lp.col_upper_, lp.row_upper_),
                                    .reduced = std::vector<double>(columns)};
-  for (size_t j = 0; j < columns; ++j) {
-    for (auto k = lp.a_matrix_.start_[j]; k < lp.a_matrix_.start_[j + 1]; ++k) {
-      const Entry entry{static_cast<size_t>(lp.a_matrix_.index_[k]), j, lp.a_matrix_.value_[k]};
-      if (std::max(std::abs(entry.value), 1 / std::abs(entry.value)) > kWidestEntry) return {};
-      state.rates(entry.row, j) = tableau.entries_.emplace_back(entry).value;
+  const auto add_limits = [&](const auto& part) {
+    state.lower.push_back(part.lower);
+    state.upper.push_back(part.upper);
+  };
+  std::ranges::for_each(program.variables, add_limits);
+  std::ranges::for_each(program.rows, add_limits);
+  for (size_t i = 0; i < rows; ++i) {
+    for (const auto& [j, factor] : program.rows[i].terms) {
+      if (std::max(std::abs(factor), 1 / std::abs(factor)) > kWidestEntry) return {};
+      tableau.entries_.push_back({i, j, factor});
+      state.rates(i, j) = factor;
     }
   }
+  // By column, so that one row's sum does not wait on itself from each entry to the next.
+  std::ranges::stable_sort(tableau.entries_, {}, &Entry::column);
 
-  const auto status = joined(basis.col_status, basis.row_status);
+  auto status = basis.col_status;
+  status.insert(status.end(), basis.row_status.begin(), basis.row_status.end());
   for (size_t j = 0; j < columns; ++j) {
     if (status[j] != HighsBasisStatus::kBasic) continue;
     if (rows == 0) return {};
@@ -282,6 +286,16 @@ bool Tableau::solve(std::span<const double> costs, std::span<double> columns) co
         std::abs(value) < kZero ? 0 : std::min(std::max(value, state.lower[j]), state.upper[j]);
   }
   return true;
+}
+
+Outcome Tableau::Session::operator()(std::span<const Limits> limits, std::span<const double> costs,
+                                     std::span<double> values) {
+  if (!feasible_ || !std::ranges::equal(limits, limits_)) {
+    limits_.assign(limits.begin(), limits.end());
+    feasible_ = tableau_->begin(limits);
+  }
+  feasible_ = feasible_ && tableau_->solve(costs, values);
+  return feasible_ ? Outcome::optimal : Outcome::unsure;
 }
 
 }  // namespace pllf

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "pllf/matrix.hpp"
+#include "program.hpp"
 
 namespace pllf {
 
@@ -17,20 +18,24 @@ namespace pllf {
 /// checked against the program's own matrix, and whatever is doubtful is left to HiGHS.
 class Tableau {
  public:
-  struct Limits {
-    size_t variable;
-    double lower, upper;
-  };
-
   /// None for a program that is large or badly scaled. Only `settable` variables get new limits.
-  static std::optional<Tableau> of(const HighsLp& lp, const HighsBasis& basis,
+  static std::optional<Tableau> of(const Program& program, const HighsBasis& basis,
                                    std::span<const size_t> settable);
 
-  /// Puts the calling thread at a feasible point for these limits, or returns false.
-  bool begin(std::span<const Limits> limits) const;
-  /// Goes on from where this thread is, and writes the best value of each column or returns false.
-  /// The largest cost should be about 1.
-  bool solve(std::span<const double> costs, std::span<double> columns) const;
+  /// Solves on the calling thread, which may have one session at a time. Each solve goes on from
+  /// the last if the limits are the same.
+  class Session {
+   public:
+    explicit Session(const Tableau& tableau) : tableau_(&tableau) {}
+    /// A `ProgramSolve`, whose outcome is either optimal or unsure.
+    Outcome operator()(std::span<const Limits> limits, std::span<const double> costs,
+                       std::span<double> values);
+
+   private:
+    const Tableau* tableau_;
+    std::vector<Limits> limits_;
+    bool feasible_ = false;
+  };
 
  private:
   struct Entry {
@@ -60,6 +65,10 @@ class Tableau {
   };
 
   static State& current();
+  /// Puts the calling thread at a feasible point for these limits, or returns false.
+  bool begin(std::span<const Limits> limits) const;
+  /// Goes on from where this thread is, and writes the best value of each column or returns false.
+  bool solve(std::span<const double> costs, std::span<double> columns) const;
   bool satisfies_rows(std::span<const double> values) const;
   bool verify(const State& state, std::span<const double> costs) const;
 

@@ -11,19 +11,21 @@
 namespace pllf {
 
 /// Any linear or mixed-integer program, solved by HiGHS. The sense and the costs of the variables
-/// that are not items come from the file; the objective's constant is dropped.
+/// that are not items come from the file; the objective's constant is dropped. Each decision is
+/// checked against the program, and a solve throws `Error` rather than return one that breaks it.
 class LinearProgram final : public Problem {
  public:
   struct Options {
     std::filesystem::path file;      ///< `.lp` or `.mps`
     std::vector<std::string> items;  ///< The variables whose coefficients are predicted.
-    /// By name, a row's right-hand side or the value that a variable is fixed at.
+    /// By name, a row's right-hand side or the value that a variable is fixed at. That value must
+    /// be one that the file allows, unless the file fixes the variable too.
     std::map<std::string, Setting> set = {};
     /// Otherwise a small program without whole-number variables is solved again by pivots from
     /// a basis that HiGHS found, and by HiGHS only where that answer fails its check.
     bool highs_only = false;
   };
-  /// Throws `Error` for a file that is no such program, or lacks a name.
+  /// Throws `Error` for a file that is no such program, with the line, or that lacks a name.
   explicit LinearProgram(const Options& options);
   ~LinearProgram() override;
 
@@ -43,8 +45,8 @@ class LinearProgram final : public Problem {
   const std::vector<std::string>& variables() const;
 
  private:
-  class Program;
-  std::unique_ptr<Program> program_;
+  class Solver;
+  std::unique_ptr<Solver> solver_;
 };
 
 }  // namespace pllf
