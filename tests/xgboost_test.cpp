@@ -1,3 +1,6 @@
+#include <set>
+
+#include "pllf/boosting.hpp"
 #include "pllf/piecewise.hpp"
 #include "pllf/xgb/learner.hpp"
 #include "pllf/xgb/objective.hpp"
@@ -174,12 +177,139 @@ TEST(XgbObjective, RefusesWhatItCannotTrain) {
               Refuses("max_dept"));
 }
 
+double absolute_error(BoosterHandle booster, const Dataset& data) {
+  const auto predictions = stock_predictions(booster, data.features);
+  double sum = 0;
+  for (size_t i = 0; i < predictions.size(); ++i) sum += std::abs(predictions[i] - data.labels[i]);
+  return sum / static_cast<double>(predictions.size());
+}
+
+TEST(XgbObjective, WhenBoundScoresOtherRowsOnTheirOwnLabels) {
+  const Dataset data = curved_data(10, 200);
+  const Dataset other = curved_data(11, 200);
+  const PiecewiseLoss bound(data, Loss::absolute());
+  const xgb::Objective objective(bound);
+  Training training(data);
+  training.run(objective, 5);
+  for (const Dataset* rows : {&data, &other}) {
+    EXPECT_NEAR(objective.evaluate(training.booster.get(), Training(*rows).matrix.get()),
+                absolute_error(training.booster.get(), *rows), 1e-5);
+  }
+}
+
+TEST(XgbObjective, WhenBoundTellsItsOwnMatrixFromOthersOfAsManyRows) {
+  Dataset data = curved_data(12, 200);
+  const Dataset other = curved_data(13, 200);
+  const Matrix<double> zeros(200, 1);
+  Random random(12);
+  const std::vector<Dataset> own{data, {data.features}, {data.features, zeros}};
+  const std::vector<Dataset> foreign{
+      other,
+      {other.features},
+      {other.features, zeros},
+      {data.features, other.labels},
+      {.features = data.features, .weights = uniform_vector(random, 200, 1, 2)},
+      curved_data(12, 199)};
+  data.labels[3] = kNaN;
+  for (const Dataset& rows : {data, Dataset{.labels = data.labels}}) {
+    const PiecewiseLoss bound(rows, Loss::absolute());
+    const xgb::Objective objective(bound);
+    const auto expected = trained(own[0], objective, 3);
+    for (const Dataset& same : own) EXPECT_EQ(trained(same, objective, 3), expected);
+    const Training training(own[0]);
+    for (const Dataset& unlike : foreign) {
+      EXPECT_THAT([&] { trained(unlike, objective, 1); }, Refuses("not that dataset's"));
+      EXPECT_THAT(
+          [&] { objective.evaluate(training.booster.get(), Training(unlike).matrix.get()); },
+          Refuses("not that dataset's"));
+    }
+  }
+}
+
+TEST(XgbObjective, ScoresABoosterWithALinkButAddsNoTreesToIt) {
+  const Dataset data = curved_data(14, 200);
+  const xgb::Objective objective(Loss::absolute());
+  for (const std::string name : {"count:poisson", "reg:gamma", "reg:tweedie", "reg:squarederror"}) {
+    Training training(data, {{"objective", name}});
+    check(XGBoosterUpdateOneIter(training.booster.get(), 0, training.matrix.get()));
+    const double before = absolute_error(training.booster.get(), data);
+    EXPECT_NEAR(objective.evaluate(training.booster.get(), training.matrix.get()), before, 1e-5);
+    if (name == "reg:squarederror") {
+      EXPECT_LT(absolute_error(training.run(objective, 10).booster.get(), data), 0.6 * before);
+    } else {
+      EXPECT_THAT([&] { training.run(objective, 1); }, Refuses(name));
+    }
+  }
+}
+
+TEST(XgbObjective, RefusesColumnsInAnotherOrder) {
+  const xgb::Objective objective(Loss::absolute());
+  Training training(curved_data(15, 50));
+  std::vector names{"a", "b", "c", "d"};
+  check(XGBoosterSetStrFeatureInfo(training.booster.get(), "feature_name", names.data(), 4));
+  training.run(objective, 1);
+  std::swap(names[1], names[2]);
+  check(XGDMatrixSetStrFeatureInfo(training.matrix.get(), "feature_name", names.data(), 4));
+  EXPECT_THAT([&] { training.run(objective, 1); }, Refuses("feature 1 of the matrix is \"c\""));
+}
+
+// Notes the seeds that it is given.
+class Noisy final : public Objective {
+ public:
+  explicit Noisy(const Dataset& data) : Objective(data), squared_(data) {}
+  mutable std::set<std::uint64_t> seeds;
+
+ private:
+  double compute(const Request& request) const override {
+    seeds.insert(request.seed);
+    return squared_.evaluate(request);
+  }
+  SquaredError squared_;
+};
+
+TEST(XgbObjective, DrawsNewNoiseForEachTreeAndEachSeedOfTheBooster) {
+  const Dataset data = curved_data(16, 50);
+  const Noisy noisy(data);
+  const xgb::Objective objective(noisy);
+  for (const char* seed : {"1", "2", "1"}) {
+    Training(data, {{"seed", seed}}).run(objective, 3).run(objective, 2);
+  }
+  EXPECT_EQ(noisy.seeds.size(), 10);
+  xgb::BoostedLearner({.rounds = 4}).fit(data.features, noisy);
+  EXPECT_EQ(noisy.seeds.size(), 14);
+}
+
+TEST(Cluster, WeighsRowsAlikeThoughEachWorkerScaledItsOwnWeights) {
+  const Dataset light{.labels = {2, 1, {1, 3}}, .weights = {1, 1}};
+  const Dataset heavy{.labels = {2, 1, {10, 20}}, .weights = {2, 6}};
+  const std::vector<double> zeros(2);
+  std::vector<double> sent;
+  mean_loss(PiecewiseLoss(heavy, Loss::absolute()), zeros,
+            [&](std::span<double> sums) { sent.assign(sums.begin(), sums.end()); });
+  const auto add = [&](std::span<double> sums) {
+    std::ranges::transform(sums, sent, sums.begin(), std::plus());
+  };
+  EXPECT_NEAR(mean_loss(PiecewiseLoss(light, Loss::absolute()), zeros, add),
+              (1 + 3 + 2 * 10 + 6 * 20) / 10.0, 1e-12);
+}
+
+TEST(BoostedLearner, RefusesParametersThatWouldDoNothing) {
+  for (const std::string name : {"scale_pos_weight", "random_state", "n_jobs", "num_class",
+                                 "boost_from_average", "process_type", "name"}) {
+    EXPECT_THAT([&] { xgb::BoostedLearner({.parameters = {{name, "1"}}}); }, Refuses(name));
+  }
+  EXPECT_THAT([] { xgb::BoostedLearner({.parameters = {{"eta", "1"}, {"learning_rate", "1"}}}); },
+              Refuses("one parameter"));
+}
+
 TEST(BoostedLearner, SavesAStockBoosterInTheLabelsUnits) {
   Dataset data = curved_data(8, 400, 2);
   for (size_t i = 0; i < data.rows(); ++i) data.labels(i, 1) *= 10;
   for (const char* strategy : {"one_output_per_tree", "multi_output_tree"}) {
     const xgb::BoostedLearner learner(
-        {.rounds = 10, .parameters = {{"multi_strategy", strategy}, {"num_parallel_tree", "2"}}});
+        {.rounds = 10,
+         .parameters = {
+             {"multi_strategy", strategy}, {"num_parallel_tree", "2"}, {"rate_drop", "0.2"}}});
     const auto model = learner.fit(data.features, PiecewiseLoss(data, Loss::quantile(0.7)));
     const Scratch folder;
     EXPECT_LT(rms_difference(predictions_from_file(model->save(folder / "m"), data.features),

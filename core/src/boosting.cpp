@@ -53,7 +53,99 @@ bool plainly_valid(const Batch<float>& batch) {
          (batch.weights.empty() || batch.weights.size() * batch.targets == batch.labels.size());
 }
 
+void validate(const Batch<float>& batch, const AllReduce& reduce) {
+  if (batch.targets > 0 && plainly_valid(batch)) return;
+  labels_of(batch);
+  require(reduce != nullptr, "every sample weight is 0");  // Another worker's may not be.
+}
+
+float weight_of(const Batch<float>& batch, size_t row) {
+  return batch.weights.empty() ? 1 : batch.weights[row];
+}
+
+// The typical residual of one target without its far rows, which would blur the kink for the rest.
+// Beside a label that most rows share every other would seem far, so that label is left out.
+double near_residual(const Batch<float>& batch) {
+  const size_t rows = batch.labels.size();
+  const size_t stride = 1 + rows / 16384;  // A sample will do.
+  // Boyer and Moore's vote finds that label.
+  float common = 0;
+  for (size_t i = 0, lead = 0; i < rows; i += stride) {
+    if (lead == 0) common = batch.labels[i];
+    lead = batch.labels[i] == common ? lead + 1 : lead - std::min<size_t>(lead, 1);
+  }
+  std::vector<float> roots;
+  std::vector<float> weights;
+  for (size_t i = 0; i < rows; i += stride) {
+    if (batch.labels[i] == common) continue;
+    roots.push_back(std::sqrt(std::abs(batch.labels[i] - batch.predictions[i])));
+    weights.push_back(weight_of(batch, i));
+  }
+  double mean = std::numeric_limits<float>::max() / 2;
+  for (int pass = 0; pass < 5; ++pass) {
+    const auto most = static_cast<float>(2 * mean);
+    mean = label_means<float>(roots, 1, weights,
+                              [&](size_t i) { return std::min(roots[i], most); })[0];
+  }
+  const double plain = typical_residuals(batch, {})[0];
+  return mean > 1e-10 ? std::min(plain, mean * mean) : plain;
+}
+
+// Rows that share one length of step.
+struct Pool {
+  double rows = 0, above = 0, weight = 0, gradient = 0, curvature = 0;
+
+  void operator+=(const Pool& other) {
+    rows += other.rows;
+    above += other.above;
+    weight += other.weight;
+    gradient += other.gradient;
+    curvature += other.curvature;
+  }
+
+  // Newton's, lengthened for a lopsided loss, whose gradient is small on most rows. Rows that are
+  // all on its gentle side, and too many for that to be chance, get the absolute error's step.
+  double step(const Loss& loss) const {
+    const double left = -loss.slopes()[loss.origin()];
+    const double right = loss.slopes()[loss.origin() + 1];
+    const double gentle = std::min(left, right) / (left + right);
+    const bool stranded = above == (left < right ? 0 : rows) && rows * gentle > 4;
+    const double pace =
+        stranded ? std::clamp((left + right) / 2 * weight / std::abs(gradient), 1.0, 0.5 / gentle)
+                 : std::min(2.0, 0.5 / std::sqrt(gentle * (1 - gentle)));
+    return pace * weight / curvature;
+  }
+};
+
+// Per row, a number that it shares with the rows that moved about as far.
+constexpr size_t kPools = 1024;
+std::vector<std::uint16_t> pools_of(std::span<const float> moves, size_t rows) {
+  std::vector<std::uint16_t> pools(rows);
+  float low = 0;
+  float high = 0;
+  for (const float move : moves) {
+    low = std::min(low, move);
+    high = std::max(high, move);
+  }
+  const float per_move = (kPools - 1) / (high - low);
+  for (size_t i = 0; i < moves.size(); ++i) {
+    const float place = (moves[i] - low) * per_move;
+    pools[i] = place < kPools ? static_cast<std::uint16_t>(place) : 0;  // NaN if nothing moved.
+  }
+  return pools;
+}
+
 }  // namespace
+
+size_t count_targets(size_t labels, size_t rows, const AllReduce& reduce) {
+  std::array sums{static_cast<double>(labels), static_cast<double>(rows)};
+  if (reduce) reduce(sums);
+  require(sums[0] > 0, "there are no labels");
+  const auto targets = static_cast<size_t>(sums[0] / sums[1]);
+  require(labels == rows * targets, "there are ", labels, " labels for ", rows,
+          " rows; every row of every worker needs as many");
+  return targets;
+}
 
 Dataset labels_of(const Batch<float>& batch) {
   require(batch.targets > 0, "there are no targets");
@@ -67,15 +159,80 @@ Dataset labels_of(const Batch<float>& batch) {
 
 std::vector<double> differentiate(std::span<const Loss> losses, Batch<float> batch,
                                   const TreeDerivatives& out, const AllReduce& reduce) {
-  if (batch.targets == 0 || !plainly_valid(batch)) {
-    labels_of(batch);
-    require(reduce != nullptr, "every sample weight is 0");  // Another worker's may not be.
-  }
+  validate(batch, reduce);
   auto smoothing = typical_residuals(batch, reduce);
   batch.smoothing = smoothing;
   evaluate(losses, batch, {.gradient = out.gradient, .hessian = out.hessian});
   normalise<float>(out.gradient, out.hessian, batch.targets, {}, out, reduce);
   return smoothing;
+}
+
+void differentiate_by_leaf(const Loss& loss, Batch<float> batch, std::span<const float> moves,
+                           const TreeDerivatives& out) {
+  const size_t rows = batch.labels.size();
+  require(batch.targets == 1, "these trees have one target, not ", batch.targets);
+  require(out.gradient.size() == rows && out.hessian.size() == rows &&
+              (moves.empty() || moves.size() == rows),
+          "the derivatives and the moves need one place for each of the ", rows, " rows");
+  validate(batch, {});
+  const std::array smoothing{near_residual(batch)};
+  batch.smoothing = smoothing;
+  evaluate(loss, batch, {.gradient = out.gradient, .hessian = out.hessian});
+
+  const auto pool = pools_of(moves, rows);
+  std::vector<Pool> pools(kPools);
+  for (size_t i = 0; i < rows; ++i) {
+    if (out.hessian[i] == 0) continue;
+    pools[pool[i]] += {1, batch.labels[i] > batch.predictions[i] ? 1.0 : 0.0, weight_of(batch, i),
+                       out.gradient[i], out.hessian[i]};
+  }
+  Pool all;
+  for (const Pool& one : pools) all += one;
+  require(all.rows > 0, "there is no label to fit: each is missing or has no weight");
+
+  std::vector<double> steps(kPools);
+  for (size_t k = 0; k < kPools; ++k) {
+    steps[k] = (pools[k].rows < 4 ? all : pools[k]).step(loss);  // So few could all be mistyped.
+  }
+  // If all rows lie on one side, all may have one gradient, and then no tree would be grown.
+  const bool one_sided = all.above == 0 || all.above == all.rows;
+  const double per_weight = all.rows / all.weight;
+  for (size_t i = 0; i < rows; ++i) {
+    if (out.hessian[i] == 0) continue;
+    const double weight = weight_of(batch, i);
+    const double distance =
+        one_sided ? std::min(2.0, all.curvature / all.weight * weight / out.hessian[i]) : 1;
+    out.gradient[i] = static_cast<float>(out.gradient[i] * distance * steps[pool[i]] * per_weight);
+    out.hessian[i] = static_cast<float>(weight * per_weight);
+  }
+}
+
+void count_far_rows(std::span<float> hessian, size_t targets, std::span<const float> weights,
+                    const AllReduce& reduce) {
+  constexpr float kFar = 0.1F;
+  constexpr double kTogether = 2;
+  const auto lift = [&](auto weight) {
+    auto far = target_sums(hessian.size(), targets, [&](size_t i) {
+      const float own = weight(i);
+      return hessian[i] > 0 && hessian[i] < kFar * own ? own : 0;
+    });
+    if (reduce) reduce(far);
+    for (size_t t = 0; t < targets; ++t) {
+      if (far[t] == 0) continue;
+      const float least = std::min(kFar, static_cast<float>(kTogether / far[t]));
+      for (size_t i = t; i < hessian.size(); i += targets) {
+        hessian[i] = std::max(hessian[i], hessian[i] > 0 ? least * weight(i) : 0);
+      }
+    }
+  };
+  std::array sums{
+      target_sums(weights.size(), 1, [&](size_t i) { return weights[i]; })[0],
+      target_sums(weights.size(), 1, [&](size_t i) { return weights[i] > 0 ? 1.0F : 0; })[0]};
+  if (reduce) reduce(sums);
+  if (weights.empty() || sums[0] == 0) return lift([](size_t) { return 1.0F; });
+  const auto per_weight = static_cast<float>(sums[1] / sums[0]);
+  if (targets == 1) return lift([&](size_t i) { return per_weight * weights[i]; });
+  lift([&](size_t i) { return per_weight * weights[i / targets]; });
 }
 
 std::vector<double> ObjectiveDerivatives::operator()(const Objective& objective,
@@ -91,6 +248,11 @@ std::vector<double> ObjectiveDerivatives::operator()(const Objective& objective,
                       .curvature = curvature_,
                       .smoothing = smoothing,
                       .seed = seed});
+  if (reduce) {
+    const double factor = weight_unit(objective);
+    for (double& gradient : gradient_) gradient *= factor;
+    for (double& curvature : curvature_) curvature *= factor;
+  }
   normalise<double>(gradient_, curvature_, smoothing.size(), unit, out, reduce);
   return smoothing;
 }
@@ -102,7 +264,10 @@ double mean_loss(const Objective& objective, std::span<const double> predictions
   for (size_t row = 0; row < labels.rows(); ++row) {
     for (const double y : labels.row(row)) sums[1] += std::isnan(y) ? 0 : objective.weight(row);
   }
-  if (reduce) reduce(sums);
+  if (reduce) {
+    for (double& sum : sums) sum *= weight_unit(objective);
+    reduce(sums);
+  }
   return sums[0] / sums[1];
 }
 

@@ -12,9 +12,10 @@ Objective::Objective(const Dataset& data, const AllReduce& reduce)
     : data_(&data), weights_(data.weights) {
   data.validate();
   require(reduce || !data.labels.empty(), "there are no labels to fit");
-  if (weights_.empty()) return;
-  std::array sums{std::accumulate(weights_.begin(), weights_.end(), 0.0),
-                  static_cast<double>(weights_.size())};
+  if (weights_.empty() && !reduce) return;  // A worker without rows must join in the others' sum.
+  const auto rows = static_cast<double>(data.rows());
+  std::array sums{weights_.empty() ? rows : std::accumulate(weights_.begin(), weights_.end(), 0.0),
+                  rows};
   if (reduce) reduce(sums);
   require(sums[0] > 0, "every sample weight is 0");
   weight_factor_ = sums[1] / sums[0];
@@ -43,8 +44,8 @@ double Objective::evaluate(const Request& request) const {
 
 std::vector<double> Objective::smoothing(std::span<const double> predictions,
                                          const AllReduce& reduce) const {
-  return typical_residuals<double>({predictions, data().labels, data().targets(), weights_},
-                                   reduce);
+  return typical_residuals<double>(
+      {predictions, data().labels, data().targets(), reduce ? data().weights : weights_}, reduce);
 }
 
 std::vector<double> Objective::constant(std::span<const double> start,

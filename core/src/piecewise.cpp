@@ -80,7 +80,10 @@ class ConstantRisk {
     const double value = evaluate(loss_, batch, {.gradient = gradient_});
     std::array sums{value,
                     target_sums(gradient_.size(), 1, [&](size_t i) { return gradient_[i]; })[0]};
-    if (reduce_) reduce_(sums);
+    if (reduce_) {
+      for (double& sum : sums) sum *= weight_unit(objective_);
+      reduce_(sums);
+    }
     return {constant, sums[0], sums[1]};
   }
 
@@ -122,8 +125,9 @@ double PiecewiseLoss::compute(const Request& request) const {
 
 std::vector<double> PiecewiseLoss::smoothing(std::span<const double> predictions,
                                              const AllReduce& reduce) const {
-  return typical_residuals<double>(
-      {predictions, data().labels, data().targets(), weights(), data().scales}, reduce);
+  return typical_residuals<double>({predictions, data().labels, data().targets(),
+                                    reduce ? data().weights : weights(), data().scales},
+                                   reduce);
 }
 
 std::vector<double> PiecewiseLoss::constant(std::span<const double> start,

@@ -5,9 +5,19 @@
 
 #include "pllf/batch.hpp"
 #include "pllf/error.hpp"
+#include "pllf/objective.hpp"
 #include "pllf/sums.hpp"
 
 namespace pllf {
+
+/// The dataset's weights over the objective's. Each worker of a cluster may have scaled its own, so
+/// sums are multiplied by this before they are reduced.
+inline double weight_unit(const Objective& objective) {
+  for (size_t row = 0; row < objective.weights().size(); ++row) {
+    if (objective.weight(row) > 0) return objective.data().weight(row) / objective.weight(row);
+  }
+  return 1;
+}
 
 /// Per target, S = (mean sqrt|r|)^2, of the residuals over their rows' scales if there are any.
 template <class T>

@@ -1,5 +1,6 @@
 """A piecewise linear loss for `xgboost.train`, `xgboost.cv` and `XGBRegressor`."""
 
+import inspect
 import warnings
 from typing import Any
 
@@ -17,6 +18,18 @@ def _cluster() -> Reduce:
     if not xgboost.collective.is_distributed():
         return None
     return lambda sums: xgboost.collective.allreduce(sums, xgboost.collective.Op.SUM)
+
+
+def _require_no_link() -> None:
+    """Of every booster that the calling XGBoost holds. It shows a plain objective none of them, and
+    a callback only a copy of `xgb_model`, from which `XGBRegressor` has dropped the link."""
+    held: set[Any] = set()
+    frame = inspect.currentframe()
+    while frame := frame and frame.f_back:
+        if frame.f_globals.get("__package__") == "xgboost":
+            held |= {one for one in frame.f_locals.values() if isinstance(one, xgboost.Booster)}
+    for booster in held:
+        _core.require_no_link(booster.handle.value)
 
 
 class Objective(xgboost.callback.TrainingCallback):
@@ -38,9 +51,12 @@ class Objective(xgboost.callback.TrainingCallback):
         return Labelled(self.losses, y, sample_weight).best_constant(_cluster())
 
     def metric(self, first: Any, second: Any, sample_weight: ArrayLike | None = None) -> Any:
-        """The weighted mean loss per label, of (predictions, DMatrix) or of (y_true, y_pred)."""
+        """The weighted mean loss per label, of (predictions, DMatrix) or of (y_true, y_pred).
+
+        In distributed training it is over all the workers' rows, so each of them must call it.
+        """
         data, predictions = self._unpack(first, second, sample_weight)
-        value = data.mean_loss(predictions)
+        value = data.mean_loss(predictions, _cluster())
         return ("pllf", value) if isinstance(second, xgboost.DMatrix) else value
 
     def __call__(
@@ -48,8 +64,9 @@ class Objective(xgboost.callback.TrainingCallback):
     ) -> tuple[Floats, Floats]:
         """The gradient and Hessian, of (predictions, DMatrix) or of (y_true, y_pred)."""
         data, predictions = self._unpack(first, second, sample_weight)
+        _require_no_link()
         derivatives = data.derivatives(predictions, _cluster())
-        if np.ravel(predictions)[0] == 0.5 and np.all(predictions == 0.5):
+        if np.size(predictions) and np.ravel(predictions)[0] == 0.5 and np.all(predictions == 0.5):
             warnings.warn(
                 "XGBoost fits no intercept for a custom objective; pass this one in `callbacks` "
                 "instead, or set base_score=objective.base_score(y)",
@@ -59,7 +76,9 @@ class Objective(xgboost.callback.TrainingCallback):
 
     def before_iteration(self, model: Any, epoch: int, evals_log: Any) -> bool:
         for booster in self._boosters(model):
-            booster.update = _OneUpdate(self.losses, booster)
+            if "update" in vars(booster):
+                raise ValueError("there are two objectives in `callbacks`; give only one")
+            booster.update = _OneUpdate(_arrays.loss_list(self.losses), booster)
         return False
 
     def after_iteration(self, model: Any, epoch: int, evals_log: Any) -> bool:
@@ -80,6 +99,8 @@ class Objective(xgboost.callback.TrainingCallback):
 
     def _unpack(self, first: Any, second: Any, weights: ArrayLike | None) -> tuple[Labelled, Any]:
         if isinstance(second, xgboost.DMatrix):
+            if weights is not None:
+                raise ValueError("a DMatrix has its own weights; leave out sample_weight")
             return Labelled(self.losses, second.get_label(), second.get_weight()), first
         return Labelled(self.losses, first, weights), second
 
@@ -97,4 +118,13 @@ class _OneUpdate:
             raise ValueError(
                 "give the objective either in `callbacks` or as the objective, not both"
             )
+        if iteration == 0 and self.booster.num_boosted_rounds():
+            _require_no_link()
+            self._check_features(dtrain)
         _core.boost(self.losses, self.booster.handle.value, dtrain.handle.value, iteration)
+
+    def _check_features(self, dtrain: Any) -> None:
+        """As `Booster.update` does. The round then takes these predictions from the cache."""
+        self.booster.feature_names = self.booster.feature_names or dtrain.feature_names
+        self.booster.feature_types = self.booster.feature_types or dtrain.feature_types
+        self.booster.predict(dtrain, output_margin=True, validate_features=dtrain.num_row() > 0)

@@ -11,9 +11,15 @@ namespace {
 using namespace nb::literals;
 using Losses = std::vector<Loss>;
 
-Batch<float> batch_of(const Rectangle<float>& labels, const Array<const float>& weights) {
-  return {.labels = span_of(labels), .targets = labels.shape(1), .weights = span_of(weights)};
+Batch<float> batch_of(const Rectangle<float>& labels, const Array<const float>& weights,
+                      const AllReduce& cluster = {}) {
+  return {.labels = span_of(labels),
+          .targets = count_targets(labels.size(), labels.shape(0), cluster),
+          .weights = span_of(weights)};
 }
+
+// ctypes gives XGBoost's handles as numbers.
+void* handle_of(std::uintptr_t number) { return std::bit_cast<void*>(number); }
 
 // `reduce` returns an array's sum over a cluster, or is None.
 AllReduce cluster_of(nb::handle reduce) {
@@ -88,22 +94,35 @@ void bind_losses(nb::module_& module) {
       [](const Losses& losses, const Array<const float>& predictions,
          const Rectangle<float>& labels, const Array<const float>& weights,
          const Array<float>& gradient, const Array<float>& hessian, nb::handle reduce) {
-        auto batch = batch_of(labels, weights);
-        batch.predictions = span_of(predictions);
         const auto cluster = cluster_of(reduce);
+        auto batch = batch_of(labels, weights, cluster);
+        batch.predictions = span_of(predictions);
         return unlocked([&] {
-          return differentiate(losses, batch, {span_of(gradient), span_of(hessian)}, cluster);
+          differentiate(losses, batch, {span_of(gradient), span_of(hessian)}, cluster);
+          count_far_rows(span_of(hessian), batch.targets, batch.weights, cluster);
+          return batch.targets;
         });
       },
       "losses"_a, "predictions"_a, "labels"_a, "weights"_a, "gradient"_a.noconvert(),
       "hessian"_a.noconvert(), "reduce"_a.none());
+  module.def(
+      "differentiate_by_leaf",
+      [](const Loss& loss, const Array<const float>& predictions, const Rectangle<float>& labels,
+         const Array<const float>& weights, const Array<const float>& moves,
+         const Array<float>& gradient, const Array<float>& hessian) {
+        auto batch = batch_of(labels, weights);
+        batch.predictions = span_of(predictions);
+        differentiate_by_leaf(loss, batch, span_of(moves), {span_of(gradient), span_of(hessian)});
+      },
+      "loss"_a, "predictions"_a, "labels"_a, "weights"_a, "moves"_a, "gradient"_a.noconvert(),
+      "hessian"_a.noconvert(), Unlocked());
   module.def(
       "best_constant",
       [](const Losses& losses, const Rectangle<float>& labels, const Array<const float>& weights,
          nb::handle reduce) {
         const auto cluster = cluster_of(reduce);
         return unlocked([&] {
-          const Dataset data = labels_of(batch_of(labels, weights));
+          const Dataset data = labels_of(batch_of(labels, weights, cluster));
           return PiecewiseLoss(data, losses, cluster).constant({}, cluster);
         });
       },
@@ -111,21 +130,24 @@ void bind_losses(nb::module_& module) {
   module.def(
       "mean_loss",
       [](const Losses& losses, const Array<const float>& predictions,
-         const Rectangle<float>& labels, const Array<const float>& weights) {
-        const Dataset data = labels_of(batch_of(labels, weights));
-        return mean_loss(
-            PiecewiseLoss(data, losses),
-            std::vector<double>(predictions.data(), predictions.data() + predictions.size()));
+         const Rectangle<float>& labels, const Array<const float>& weights, nb::handle reduce) {
+        const auto cluster = cluster_of(reduce);
+        return unlocked([&] {
+          const Dataset data = labels_of(batch_of(labels, weights, cluster));
+          const auto values = span_of(predictions);
+          return mean_loss(PiecewiseLoss(data, losses, cluster),
+                           std::vector<double>(values.begin(), values.end()), cluster);
+        });
       },
-      Unlocked());
+      "losses"_a, "predictions"_a, "labels"_a, "weights"_a, "reduce"_a.none());
   module.def(
       "boost",
       [](const Losses& losses, std::uintptr_t booster, std::uintptr_t matrix, int round) {
-        // ctypes gives the handles as numbers.
-        xgb::Objective(losses).update(std::bit_cast<void*>(booster), std::bit_cast<void*>(matrix),
-                                      round);
+        xgb::Objective(losses).update(handle_of(booster), handle_of(matrix), round);
       },
       Unlocked());
+  module.def("require_no_link",
+             [](std::uintptr_t booster) { xgb::require_no_link(handle_of(booster)); });
 }
 
 }  // namespace pllf::python

@@ -15,6 +15,18 @@ struct EndWatch {
   ~EndWatch() { ended = true; }
 };
 
+std::span<const float> predict(BoosterHandle booster, DMatrixHandle matrix, bool raw,
+                               bool training) {
+  const auto config = std::string(raw ? R"({"type":1,)" : R"({"type":0,)") +
+                      R"("iteration_begin":0,"iteration_end":0,"strict_shape":true,"training":)" +
+                      to_text(training) + "}";
+  const bst_ulong* shape = nullptr;
+  bst_ulong dimensions = 0;
+  const float* values = nullptr;
+  check(XGBoosterPredictFromDMatrix(booster, matrix, config.c_str(), &shape, &dimensions, &values));
+  return {values, shape[0] * shape[1]};
+}
+
 }  // namespace
 
 // Freeing uses XGBoost's thread-local objects, which are gone by the time that statics are
@@ -71,13 +83,11 @@ void set_parameters(BoosterHandle booster, const Parameters& parameters) {
 }
 
 std::span<const float> margins(BoosterHandle booster, DMatrixHandle matrix, bool training) {
-  const auto config = std::string(R"({"type":1,"iteration_begin":0,"iteration_end":0,)") +
-                      R"("strict_shape":true,"training":)" + to_text(training) + "}";
-  const bst_ulong* shape = nullptr;
-  bst_ulong dimensions = 0;
-  const float* values = nullptr;
-  check(XGBoosterPredictFromDMatrix(booster, matrix, config.c_str(), &shape, &dimensions, &values));
-  return {values, shape[0] * shape[1]};
+  return predict(booster, matrix, true, training);
+}
+
+std::span<const float> predictions(BoosterHandle booster, DMatrixHandle matrix) {
+  return predict(booster, matrix, false, false);
 }
 
 }  // namespace pllf::xgb

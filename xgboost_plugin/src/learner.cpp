@@ -30,6 +30,40 @@ void require_device(const std::string& device) {
           "\": it was built without CUDA or finds no such GPU; use the device cpu");
 }
 
+// XGBoost at most warns of a parameter that it does not use.
+void require_effect(const Parameters& parameters) {
+  const auto probe = make_booster(nullptr, {{"num_feature", "1"}, {"nthread", "1"}});
+  const auto known = configuration(probe.get());
+  const auto trees = nlohmann::json::parse(known)["learner"]["gradient_booster"];
+  const auto among = [](const std::string& name, std::initializer_list<std::string_view> names) {
+    return std::ranges::count(names, name) > 0;
+  };
+  for (const auto& [name, value] : parameters) {
+    require(!among(name, {"objective", "base_score", "num_target", "booster", "seed",
+                          "random_state", "seed_per_iteration", "device"}),
+            "the boosted learner sets XGBoost's \"", name, "\" itself");
+    require(name != "tree_method" || value != "approx",
+            "tree_method=approx leaves state in the matrices that fits share; use hist");
+    require(known.find('"' + name + "\":") != std::string::npos, "XGBoost has no parameter \"",
+            name, '"');
+    const auto in = [&](const nlohmann::json& part) { return part.contains(name); };
+    const bool used = among(name, {"tree_method", "num_parallel_tree", "multi_strategy", "nthread",
+                                   "max_cached_hist_node"}) ||
+                      in(trees.at("tree_train_param")) ||
+                      in(trees.value("dart_train_param", nlohmann::json()));
+    require(used && !among(name, {"refresh_leaf", "max_cat_threshold", "max_cat_to_onehot"}),
+            "the boosted learner has no use for XGBoost's \"", name,
+            "\", as it grows new trees on numbers under a loss of its own; leave it out");
+  }
+  for (const auto& [name, alias] : {std::pair{"eta", "learning_rate"},
+                                    {"lambda", "reg_lambda"},
+                                    {"alpha", "reg_alpha"},
+                                    {"gamma", "min_split_loss"}}) {
+    require(!parameters.contains(name) || !parameters.contains(alias), "\"", name, "\" and \"",
+            alias, "\" are one parameter of XGBoost; give only one of them");
+  }
+}
+
 // The DMatrix copies of one set of features. A copy serves one fit at a time and keeps its
 // histogram index from one fit to the next.
 class MatrixPool {
@@ -147,19 +181,7 @@ class BoostedModel final : public Model {
 BoostedLearner::BoostedLearner(BoostingOptions options) : options_(std::move(options)) {
   require(options_.rounds > 0, "boosting needs at least one round");
   require_device(options_.device);
-  // XGBoost only warns of a parameter that it does not know, so look for each in its configuration.
-  const auto probe = make_booster(nullptr, {{"num_feature", "1"}, {"nthread", "1"}});
-  const auto known = configuration(probe.get());
-  for (const auto& [name, value] : options_.parameters) {
-    for (const char* ours :
-         {"objective", "base_score", "num_target", "booster", "seed", "device"}) {
-      require(name != ours, "the boosted learner sets XGBoost's \"", name, "\" itself");
-    }
-    require(name != "tree_method" || value != "approx",
-            "tree_method=approx leaves state in the matrices that fits share; use hist");
-    require(known.find('"' + name + "\":") != std::string::npos, "XGBoost has no parameter \"",
-            name, '"');
-  }
+  require_effect(options_.parameters);
 }
 
 BoostingOptions BoostedLearner::options_from(Parameters parameters) {

@@ -2,40 +2,58 @@
 
 #include <cmath>
 #include <nlohmann/json.hpp>
+#include <string_view>
 
+#include "binding.hpp"
 #include "interface.hpp"
 #include "pllf/piecewise.hpp"
+#include "pllf/random.hpp"
 
 namespace pllf::xgb {
 namespace {
 
 using nlohmann::json;
 
-std::span<const float> field(DMatrixHandle matrix, const char* name) {
-  bst_ulong size = 0;
-  const float* values = nullptr;
-  check(XGDMatrixGetFloatInfo(matrix, name, &size, &values));
-  return {values, size};
+// One parameter of a configuration. Parsing all of it would take as long as a small round.
+std::string_view setting(std::string_view config, const std::string& name) {
+  const std::string key = '"' + name + R"(":")";
+  const size_t found = config.find(key);
+  require(found != std::string_view::npos, "XGBoost's configuration has no \"", name, '"');
+  const auto rest = config.substr(found + key.size());
+  return rest.substr(0, rest.find('"'));
 }
 
-AllReduce cluster_sum() {
-  if (XGCommunicatorIsDistributed() == 0) return {};
-  return [](std::span<double> sums) {
-    constexpr int kDouble = 2;  // XGBoost's ArrayInterfaceHandler::kF8
-    constexpr int kSum = 2;
-    check(XGCommunicatorAllreduce(sums.data(), sums.size(), kDouble, kSum));
+void require_identity(std::string_view config) {
+  const auto name = setting(config, "objective");
+  require(name.starts_with("reg:") && (name.ends_with("error") || name == "reg:linear"),
+          "the booster's objective \"", name,
+          "\" would transform its predictions; leave `objective` unset, and to go on from such a "
+          "model give its predictions to a new booster as `base_margin`");
+}
+
+// The C API goes by position alone.
+void require_same_features(BoosterHandle booster, DMatrixHandle matrix) {
+  const auto names = [](auto get, void* handle) {
+    bst_ulong count = 0;
+    const char** texts = nullptr;
+    check(get(handle, "feature_name", &count, &texts));
+    return std::vector<std::string>(texts, texts + count);
   };
+  const auto trained = names(XGBoosterGetStrFeatureInfo, booster);
+  const auto given = names(XGDMatrixGetStrFeatureInfo, matrix);
+  for (size_t j = 0; j < std::min(trained.size(), given.size()); ++j) {
+    require(trained[j] == given[j], "feature ", j, " of the matrix is \"", given[j],
+            "\", but the booster's is \"", trained[j],
+            "\"; give the columns in the booster's order");
+  }
 }
 
-void start_booster(BoosterHandle booster, DMatrixHandle matrix, const pllf::Objective& objective) {
+void start_booster(BoosterHandle booster, DMatrixHandle matrix, const pllf::Objective& objective,
+                   const AllReduce& cluster) {
   set_parameters(booster, {{"num_target", to_text(objective.data().targets())}});
-  const auto learner = json::parse(configuration(booster)).at("learner");
-  const std::string link = learner.at("objective").at("name");
-  require(link.ends_with("error") && link.starts_with("reg:"), "the booster's objective \"", link,
-          "\" would transform its predictions; leave `objective` unset");
-  const bool chosen = learner.at("learner_model_param").at("boost_from_average") == "0";
-  if (chosen || !field(matrix, "base_margin").empty()) return;
-  const auto constant = objective.constant({}, cluster_sum());
+  const bool chosen = setting(configuration(booster), "boost_from_average") == "0";
+  if (on_any_worker(chosen || !field(matrix, "base_margin").empty(), cluster)) return;
+  const auto constant = objective.constant({}, cluster);
   const std::vector<float> floats(constant.begin(), constant.end());
   set_parameters(booster, {{"base_score", "[" + to_text(floats) + "]"}});
 }
@@ -45,9 +63,9 @@ void start_booster(BoosterHandle booster, DMatrixHandle matrix, const pllf::Obje
 // that the same trees come out.
 class SmallUnit {
  public:
-  SmallUnit(BoosterHandle booster, double typical) : booster_(booster) {
+  SmallUnit(BoosterHandle booster, const std::string& config, double typical) : booster_(booster) {
     if (typical > 0.1) return;
-    auto trees = json::parse(configuration(booster)).at("learner").at("gradient_booster");
+    auto trees = json::parse(config).at("learner").at("gradient_booster");
     if (trees.contains("gbtree")) trees = json(trees["gbtree"]);
     if (!trees.contains("tree_train_param")) return;
     unit_ = std::exp2(std::floor(std::log2(typical)));
@@ -80,71 +98,102 @@ class SmallUnit {
 };
 
 // Read afresh each time, since they may have changed.
-Batch<float> labels_and_weights(DMatrixHandle matrix) {
-  bst_ulong rows = 0;
-  check(XGDMatrixNumRow(matrix, &rows));
+Batch<float> labels_and_weights(DMatrixHandle matrix, const AllReduce& cluster) {
   const auto labels = field(matrix, "label");
-  require(!labels.empty(), "the matrix has no labels");
-  return {.labels = labels, .targets = labels.size() / rows, .weights = field(matrix, "weight")};
+  return {.labels = labels,
+          .targets = count_targets(labels.size(), count_rows(matrix), cluster),
+          .weights = field(matrix, "weight")};
 }
 
 }  // namespace
 
-void Objective::with_objective(DMatrixHandle matrix,
-                               const std::function<void(const pllf::Objective&)>& use) const {
-  if (bound_ == nullptr) {
-    const Dataset data = labels_of(labels_and_weights(matrix));
-    use(PiecewiseLoss(data, losses_, cluster_sum()));
-    return;
-  }
-  bst_ulong rows = 0;
-  check(XGDMatrixNumRow(matrix, &rows));
-  require(rows == bound_->data().rows(), "the matrix has ", rows,
-          " rows, but the objective's data has ", bound_->data().rows());
-  use(*bound_);
+AllReduce cluster_sum() {
+  if (XGCommunicatorIsDistributed() == 0) return {};
+  return [](std::span<double> sums) {
+    constexpr int kDouble = 2;  // XGBoost's ArrayInterfaceHandler::kF8
+    constexpr int kSum = 2;
+    check(XGCommunicatorAllreduce(sums.data(), sums.size(), kDouble, kSum));
+  };
+}
+
+void require_no_link(BoosterHandle booster) { require_identity(configuration(booster)); }
+
+Objective::Objective(const pllf::Objective& objective)
+    : binding_(std::make_shared<const Binding>(objective)) {
+  const Dataset& data = objective.data();
+  const auto* piecewise = dynamic_cast<const PiecewiseLoss*>(&objective);
+  const bool costs = !data.scales.empty() || !data.under.empty() || !data.over.empty();
+  const bool gaps = std::ranges::any_of(data.labels, [](double y) { return std::isnan(y); });
+  if (piecewise == nullptr || costs || gaps) return;  // A matrix cannot hold those.
+  for (size_t t = 0; t < data.targets(); ++t) losses_.push_back(piecewise->loss(t));
 }
 
 void Objective::update(BoosterHandle booster, DMatrixHandle matrix, int round) const {
+  const auto cluster = cluster_sum();
+  Batch<float> batch;
+  if (binding_) {
+    binding_->require_own(matrix, cluster);
+  } else {
+    batch = labels_and_weights(matrix, cluster);
+  }
+  const size_t targets = binding_ ? binding_->objective().data().targets() : batch.targets;
+  require_same_features(booster, matrix);
   int trained = 0;
   check(XGBoosterBoostedRounds(booster, &trained));
-  if (trained == 0) {
-    with_objective(matrix, [&](auto& objective) { start_booster(booster, matrix, objective); });
+  const auto config = configuration(booster);
+  require_identity(config);
+  if (trained == 0 && binding_) {
+    start_booster(booster, matrix, binding_->objective(), cluster);
+  } else if (trained == 0) {
+    const Dataset data = labels_of(batch);
+    start_booster(booster, matrix, PiecewiseLoss(data, losses_, cluster), cluster);
   }
 
-  const auto predictions = margins(booster, matrix, true);
-  const auto storage = std::make_unique_for_overwrite<float[]>(2 * predictions.size());  // NOLINT
-  const TreeDerivatives derivatives{{storage.get(), predictions.size()},
-                                    {storage.get() + predictions.size(), predictions.size()}};
+  batch.predictions = margins(booster, matrix, true);
+  const size_t size = batch.predictions.size();
+  const auto storage = std::make_unique_for_overwrite<float[]>(2 * size);  // NOLINT
+  const TreeDerivatives derivatives{{storage.get(), size}, {storage.get() + size, size}};
   std::vector<double> smoothing;
-  if (bound_ == nullptr) {
-    auto batch = labels_and_weights(matrix);
-    batch.predictions = predictions;
-    smoothing = differentiate(losses_, batch, derivatives, cluster_sum());
+  if (binding_) {
+    // Not from `round`, which starts again when training goes on.
+    std::int64_t seed = 0;
+    from_text(setting(config, "seed"), seed);
+    const std::vector<double> values(batch.predictions.begin(), batch.predictions.end());
+    smoothing = ObjectiveDerivatives()(binding_->objective(), values, Random(seed, trained).bits(),
+                                       derivatives, {}, cluster);
+    const auto& weights = binding_->objective().data().weights;
+    count_far_rows(derivatives.hessian, targets, std::vector<float>(weights.begin(), weights.end()),
+                   cluster);
   } else {
-    with_objective(matrix, [&](auto& objective) {
-      const std::vector<double> values(predictions.begin(), predictions.end());
-      smoothing = ObjectiveDerivatives()(objective, values, round, derivatives, {}, cluster_sum());
-    });
+    smoothing = differentiate(losses_, batch, derivatives, cluster);
+    count_far_rows(derivatives.hessian, targets, batch.weights, cluster);
   }
 
   double smallest = 1;
   for (const double typical : smoothing) {
     if (typical > 1e-18) smallest = std::min(smallest, typical);
   }
-  const SmallUnit small(booster, smallest);
+  const SmallUnit small(booster, config, smallest);
   if (small.unit() != 1) {
     for (float& gradient : derivatives.gradient) gradient *= static_cast<float>(1 / small.unit());
   }
-  boost(booster, matrix, round, smoothing.size(), derivatives);
+  boost(booster, matrix, round, targets, derivatives);
 }
 
 double Objective::evaluate(BoosterHandle booster, DMatrixHandle matrix) const {
-  double mean = 0;
-  with_objective(matrix, [&](auto& objective) {
-    const auto values = margins(booster, matrix);
-    mean = mean_loss(objective, std::vector<double>(values.begin(), values.end()), cluster_sum());
-  });
-  return mean;
+  const auto cluster = cluster_sum();
+  require_same_features(booster, matrix);
+  const auto under = [&](const pllf::Objective& objective) {
+    const auto values = predictions(booster, matrix);
+    return mean_loss(objective, std::vector<double>(values.begin(), values.end()), cluster);
+  };
+  if (binding_) {
+    const bool self_contained = !losses_.empty() && on_any_worker(has_real_labels(matrix), cluster);
+    if (!self_contained) binding_->require_own(matrix, cluster);
+    if (!self_contained || binding_->owns(matrix, cluster)) return under(binding_->objective());
+  }
+  const Dataset data = labels_of(labels_and_weights(matrix, cluster));
+  return under(PiecewiseLoss(data, losses_, cluster));
 }
 
 }  // namespace pllf::xgb

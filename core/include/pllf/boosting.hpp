@@ -19,6 +19,17 @@ struct TreeDerivatives {
 std::vector<double> differentiate(std::span<const Loss> losses, Batch<float> batch,
                                   const TreeDerivatives& out, const AllReduce& reduce = {});
 
+/// The same for one target and for trees that count rows by their Hessians, as LightGBM's do. The
+/// Hessian is each row's weight, and the curvature goes into the gradient instead, pooled over the
+/// rows that the last tree moved alike. `moves` has those changes of the predictions, or is empty.
+void differentiate_by_leaf(const Loss& loss, Batch<float> batch, std::span<const float> moves,
+                           const TreeDerivatives& out);
+
+/// Rows far from their predictions have a tiny Hessian, so XGBoost's `min_child_weight` of 1 would
+/// never give them a leaf. This raises theirs to a sum of 2, or to 0.1 each if that is less.
+void count_far_rows(std::span<float> hessian, size_t targets, std::span<const float> weights,
+                    const AllReduce& reduce = {});
+
 /// Under any objective. One for each fit, since it keeps buffers.
 class ObjectiveDerivatives {
  public:
@@ -31,6 +42,9 @@ class ObjectiveDerivatives {
  private:
   std::vector<double> gradient_, curvature_;
 };
+
+/// The labels in a row, which a worker without rows learns from the others.
+size_t count_targets(size_t labels, size_t rows, const AllReduce& reduce);
 
 /// A batch's labels and weights as a dataset. Throws `Error` for one that is not valid.
 Dataset labels_of(const Batch<float>& batch);

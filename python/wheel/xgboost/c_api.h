@@ -17,6 +17,8 @@ using BoosterHandle = void*;
   F(int, XGBoosterCreate, (void* const* a, bst_ulong b, void** c), (a, b, c))                      \
   F(int, XGBoosterFree, (void* a), (a))                                                            \
   F(int, XGBoosterGetNumFeature, (void* a, bst_ulong* b), (a, b))                                  \
+  F(int, XGBoosterGetStrFeatureInfo, (void* a, const char* b, bst_ulong* c, const char*** d),      \
+    (a, b, c, d))                                                                                  \
   F(int, XGBoosterLoadModel, (void* a, const char* b), (a, b))                                     \
   F(int, XGBoosterPredictFromDMatrix,                                                              \
     (void* a, void* b, const char* c, const bst_ulong** d, bst_ulong* e, const float** f),         \
@@ -34,9 +36,16 @@ using BoosterHandle = void*;
   F(int, XGCommunicatorIsDistributed, (), ())                                                      \
   F(int, XGDMatrixCreateFromDense, (const char* a, const char* b, void** c), (a, b, c))            \
   F(int, XGDMatrixFree, (void* a), (a))                                                            \
+  F(int, XGDMatrixGetDataAsCSR, (void* a, const char* b, bst_ulong* c, unsigned* d, float* e),     \
+    (a, b, c, d, e))                                                                               \
   F(int, XGDMatrixGetFloatInfo, (void* a, const char* b, bst_ulong* c, const float** d),           \
     (a, b, c, d))                                                                                  \
+  F(int, XGDMatrixGetStrFeatureInfo, (void* a, const char* b, bst_ulong* c, const char*** d),      \
+    (a, b, c, d))                                                                                  \
+  F(int, XGDMatrixNumNonMissing, (void* a, bst_ulong* b), (a, b))                                  \
   F(int, XGDMatrixNumRow, (void* a, bst_ulong* b), (a, b))                                         \
+  F(int, XGDMatrixSliceDMatrixEx, (void* a, const int* b, bst_ulong c, void** d, int e),           \
+    (a, b, c, d, e))                                                                               \
   F(int, XGDMatrixSetInfoFromInterface, (void* a, const char* b, const char* c), (a, b, c))
 // clang-format on
 

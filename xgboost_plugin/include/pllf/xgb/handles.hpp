@@ -32,5 +32,7 @@ void set_parameters(BoosterHandle booster, const Parameters& parameters);
 
 /// Raw predictions, row-major [rows, targets], which the booster's next prediction overwrites.
 std::span<const float> margins(BoosterHandle booster, DMatrixHandle matrix, bool training = false);
+/// The same after the link of the booster's own objective, if it has one.
+std::span<const float> predictions(BoosterHandle booster, DMatrixHandle matrix);
 
 }  // namespace pllf::xgb

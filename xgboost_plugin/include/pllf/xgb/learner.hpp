@@ -7,7 +7,8 @@ namespace pllf::xgb {
 struct BoostingOptions {
   int rounds = 100;
   /// XGBoost's own, such as `eta` and `max_depth`. `lambda` and `min_child_weight` count rows of
-  /// average curvature; `alpha` and `gamma` are in units of the labels' mean absolute deviation.
+  /// average curvature; `alpha`, `gamma` and `max_delta_step` are in units of the labels' mean
+  /// absolute deviation.
   Parameters parameters = {};
   std::string device = "cpu";  ///< Or cuda. It is no part of a recipe.
 };
@@ -16,7 +17,7 @@ struct BoostingOptions {
 /// XGBoost JSON files.
 class BoostedLearner final : public Learner {
  public:
-  /// Throws `Error` for a parameter that XGBoost does not know, or a device that is not there.
+  /// Throws `Error` for a parameter that would have no effect, or a device that is not there.
   explicit BoostedLearner(BoostingOptions options = {});
   /// The inverse of `parameters()`.
   static BoostingOptions options_from(Parameters parameters);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <functional>
+#include <memory>
 #include <vector>
 
 #include "pllf/loss.hpp"
@@ -8,6 +8,15 @@
 #include "pllf/xgb/handles.hpp"
 
 namespace pllf::xgb {
+
+class Binding;
+
+/// Sums over the workers of XGBoost's distributed training. Empty outside it.
+AllReduce cluster_sum();
+
+/// Throws `Error` if the booster's own objective transforms its predictions, as `count:poisson`
+/// does. Trees that are added under another loss would be transformed too.
+void require_no_link(BoosterHandle booster);
 
 /// A custom objective for your own booster and matrices. The booster stays a stock one.
 ///
@@ -18,24 +27,23 @@ class Objective {
   /// One loss for all targets, or one for each. Labels and weights come from the matrix.
   explicit Objective(const Loss& loss) : losses_{loss} {}
   explicit Objective(std::vector<Loss> losses) : losses_(std::move(losses)) {}
-  /// Any objective, such as SPO+, which must outlive this. The matrix holds the features of its
-  /// dataset's rows, and the matrix's own labels and weights are not used.
-  explicit Objective(const pllf::Objective& objective) : bound_(&objective) {}
+  /// Any objective, such as SPO+, which must outlive this. Labels and weights come from its
+  /// dataset, whose matrix it knows by the labels or, if that has none, by the features.
+  explicit Objective(const pllf::Objective& objective);
   explicit Objective(pllf::Objective&&) = delete;
 
   /// Boosts one round. On a booster without trees it first sets `base_score` to the best constant,
-  /// unless you have set that, or the matrix's `base_margin`, yourself.
+  /// unless you have set that, or the matrix's `base_margin`, yourself. Throws `Error` for a
+  /// booster with a link, and for a matrix that is not the bound dataset's.
   void update(BoosterHandle booster, DMatrixHandle matrix, int round) const;
 
-  /// The weighted mean loss per label, as a metric for early stopping.
+  /// The weighted mean loss per label, as a metric for early stopping. If bound, it takes other
+  /// rows than its dataset's only under a piecewise loss without per-row costs or missing labels.
   double evaluate(BoosterHandle booster, DMatrixHandle matrix) const;
 
  private:
-  void with_objective(DMatrixHandle matrix,
-                      const std::function<void(const pllf::Objective&)>& use) const;
-
-  std::vector<Loss> losses_;
-  const pllf::Objective* bound_ = nullptr;
+  std::vector<Loss> losses_;  ///< Empty if a matrix's labels and weights do not give the loss.
+  std::shared_ptr<const Binding> binding_;
 };
 
 }  // namespace pllf::xgb
