@@ -195,6 +195,77 @@ TEST(TorchLoss, CarriesAnyObjectiveOnAMiniBatch) {
   EXPECT_TRUE(gradient_of(value, input).equal(tensor_of(gradient) / 2));
 }
 
+TEST(ObjectiveLoss, ReadsAMaskAsAMaskAndRefusesWhatIsNoIndex) {
+  const Dataset data{.labels = {4, 1, {1, 2, 4, 8}}};
+  const PiecewiseLoss objective(data, Loss::absolute());
+  const auto loss = [&](const Tensor& decisions) {
+    return nn::objective_loss(objective, torch::zeros({2}), decisions).item<double>();
+  };
+  const auto mask = torch::tensor({false, true, false, true});
+  EXPECT_EQ(loss(mask), 5);
+  EXPECT_EQ(loss(mask.nonzero().to(torch::kInt)), 5);
+  EXPECT_THAT([&] { loss(mask.slice(0, 0, 2)); }, Refuses("each of the 4 decisions"));
+  EXPECT_THAT([&] { loss(torch::ones({2}, torch::kByte)); }, Refuses("type Byte"));
+  EXPECT_THAT([&] { loss(torch::tensor({0.5, 1.5})); }, Refuses("type Float"));
+  EXPECT_THAT([&] { loss(torch::tensor({0, -1})); }, Refuses("no decision -1"));
+  EXPECT_THAT([&] { loss(torch::tensor({0, 4})); }, Refuses("no decision 4"));
+  EXPECT_THAT([&] { loss(torch::zeros({4}, torch::kBool)); }, Refuses("no decisions"));
+}
+
+TEST(ObjectiveLoss, ASecondDerivativeIsRightOrRefused) {
+  const Dataset data{.labels = {2, 2, {4, -1, 0.5, 3}}, .weights = {0.5, 1.5}};
+  const auto labels = tensor_of(data.labels);
+  const auto weights = torch::tensor(data.weights, torch::kDouble).unsqueeze(1);
+  const auto second = [](const std::function<Tensor(const Tensor&)>& loss) {
+    const auto w = torch::linspace(1, 2.5, 4, torch::kDouble).reshape({2, 2}).requires_grad_();
+    const auto first = torch::autograd::grad({loss(w * w)}, {w}, {}, true, true)[0];
+    return gradient_of(first.square(), w);
+  };
+  const auto ours = [&](const Objective& objective) {
+    return second([&](const Tensor& p) { return nn::objective_loss(objective, p); });
+  };
+  EXPECT_TRUE(ours(SquaredError(data)).allclose(second([&](const Tensor& p) {
+    return (weights * (p - labels).square()).sum() / 4;
+  })));
+  EXPECT_TRUE(ours(PiecewiseLoss(data, Loss::absolute())).allclose(second([&](const Tensor& p) {
+    return (weights * (p - labels).abs()).sum() / 2;
+  })));
+  EXPECT_TRUE(second([&](const Tensor& p) {
+                return pllf_loss(p, labels, Loss::absolute());
+              }).allclose(second([&](const Tensor& p) { return torch::l1_loss(p, labels); })));
+  const Choice problem;
+  const Hindsight hindsight(problem, data);
+  EXPECT_THAT([&] { ours(SpoPlus(hindsight, 0.1)); }, Refuses("no second derivative"));
+}
+
+TEST(ObjectiveLoss, DrawsFreshNoiseFromTorchsGenerator) {
+  const Dataset data{.labels = {1, 2, {1, 2}}};
+  const Choice problem;
+  const Hindsight hindsight(problem, data);
+  const PerturbedLoss objective(hindsight, {.sigma = 1});
+  const auto mean_gradient = [&](std::uint64_t seed, std::optional<std::uint64_t> fixed = {}) {
+    torch::manual_seed(seed);
+    const auto input = torch::tensor({{1.0, 0.0}}).requires_grad_();
+    for (int step = 0; step < 1000; ++step) {
+      nn::objective_loss(objective, input, {}, fixed).backward();
+    }
+    return input.grad()[0][0].item<double>() / 1000;
+  };
+  // The chance that the second item looks cheaper: Phi(1 / sqrt 2).
+  EXPECT_NEAR(mean_gradient(1), 0.760, 0.025);
+  EXPECT_EQ(mean_gradient(1), mean_gradient(1));
+  EXPECT_NE(mean_gradient(1), mean_gradient(2));
+  EXPECT_EQ(mean_gradient(1, 7), mean_gradient(2, 7));
+}
+
+TEST(Mlp, RefusesOptionsThatCannotWork) {
+  const auto make = [](int64_t inputs, int64_t outputs) {
+    return torch::nn::AnyModule(torch::nn::Linear(inputs, outputs));
+  };
+  EXPECT_THAT([&] { nn::module_learner(make, {.hidden = {8}}); }, Refuses("`hidden`"));
+  EXPECT_THAT([] { nn::MlpLearner({.target_size = kInfinity}); }, Refuses("finite"));
+}
+
 // The processor, and a GPU where there is one.
 std::vector<std::string> devices() {
   if (torch::cuda::is_available()) return {"cpu", "cuda"};

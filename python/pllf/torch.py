@@ -1,5 +1,6 @@
 """Losses for PyTorch, which work with autograd, `torch.compile` and any device."""
 
+import copy
 import itertools
 import weakref
 from typing import Any
@@ -67,11 +68,17 @@ class PLLFLoss(torch.nn.Module):
         self, loss: _arrays.Losses, reduction: str = "mean", skip_missing: bool = False
     ) -> None:
         super().__init__()
-        self.losses = _arrays.loss_list(loss)
-        self.reduction = _reduction(reduction, "none", "mean", "sum")
-        self.skip_missing = skip_missing
-        # Plain numbers and not buffers, which `.half()` would round.
-        self._tables = [(one.breakpoints, one.slopes, one.intercepts) for one in self.losses]
+        self.losses = tuple(_arrays.loss_list(loss))
+        self.reduction, self.skip_missing = reduction, skip_missing
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name == "losses":
+            value = tuple(_arrays.loss_list(value))
+            # Plain numbers and not buffers, which `.half()` would round.
+            self._tables = [(one.breakpoints, one.slopes, one.intercepts) for one in value]
+        elif name == "reduction":
+            value = _reduction(value, "none", "mean", "sum")
+        super().__setattr__(name, value)
 
     def forward(self, input: Tensor, target: Tensor, weight: Tensor | None = None) -> Tensor:
         """`weight` has one number for each index of the first dimension."""
@@ -131,6 +138,54 @@ def _composed(residual: Tensor, *tables: list[float]) -> Tensor:
     return (slope * flat + intercepts.gather(0, interval)).view_as(residual)
 
 
+def _chosen_rows(rows: Tensor | None, known: Any, decisions: int) -> list[int]:
+    """Positions in `known`, or none for all of its rows."""
+    if rows is None:
+        return []
+    if known is None:
+        raise ValueError("`rows` chooses among the rows of `known`; give the module that frame")
+    # PyTorch's own indexing reads bytes as a mask, though they may be meant as numbers.
+    if rows.is_floating_point() or rows.is_complex() or rows.dtype == torch.uint8:
+        raise TypeError(f"`rows` is {rows.dtype}; give positions as int64, or a mask as bool")
+    if rows.dim() != 1:
+        raise ValueError(f"`rows` has the shape {tuple(rows.shape)}; give it one dimension")
+    if rows.dtype == torch.bool:
+        if len(rows) != len(known):
+            raise ValueError(f"the mask has {len(rows)} entries for {len(known)} rows of `known`")
+        rows = rows.nonzero()[:, 0]
+    chosen: list[int] = rows.tolist()
+    if len(chosen) != decisions:
+        raise ValueError(f"`rows` chooses {len(chosen)} rows for {decisions} decisions")
+    if outside := [row for row in chosen if not 0 <= row < len(known)]:
+        raise ValueError(f"there is no row {outside[0]} among the {len(known)} of `known`")
+    return chosen
+
+
+class _Posed:
+    """A solver with a copy of what it was made from, since a frame can change in place."""
+
+    def __init__(self, problem: Problem, known: Any, values: _arrays.Doubles) -> None:
+        self.solver = problem._solver(values, known)
+        self.problem, self.known = problem, copy.deepcopy(known)
+        if known is None:
+            return
+        try:
+            problem._solver(values, None)
+        except _core.Error:
+            return
+        raise ValueError(f"{problem!r} names no column of `known`; name one, or leave it out")
+
+    def serves(self, problem: Problem, known: Any, rows: list[int]) -> bool:
+        if problem is not self.problem or type(known) is not type(self.known):
+            return False
+        if known is None or known.shape != self.known.shape:
+            return known is None
+        now, then = known, self.known
+        if rows:  # Only these, so that a step costs no more with a longer frame.
+            now, then = (t.take(rows) if hasattr(t, "take") else t[rows] for t in (now, then))
+        return bool(now.equals(then))
+
+
 # An operator takes only tensors and numbers, so it finds its module by a number.
 _modules: weakref.WeakValueDictionary[int, "SPOPlusLoss"] = weakref.WeakValueDictionary()
 _numbers = itertools.count()
@@ -142,11 +197,9 @@ def _spo_plus(
 ) -> tuple[Tensor, Tensor]:
     predicted, true = (t.to("cpu", torch.float64).contiguous().numpy() for t in (input, target))
     gradient = np.empty_like(predicted)
-    total = (
-        _modules[key]
-        ._solver(true)
-        .spo_plus(predicted, true, [] if rows is None else rows.tolist(), gradient)
-    )
+    module = _modules[key]
+    chosen = _chosen_rows(rows, module.known, len(true))
+    total = module._solver(true, chosen).spo_plus(predicted, true, chosen, gradient)
     return input.new_tensor(total), torch.from_numpy(gradient).to(input)
 
 
@@ -159,24 +212,33 @@ class SPOPlusLoss(torch.nn.Module):
     """Elmachtoub and Grigas's SPO+ of predicted against true values, both [decisions, items].
 
     The problem is solved on the processor. If it names columns, `known` is a data frame that has
-    them, and each call gives its `rows` of that.
+    them, and each call gives its `rows` of that: their positions, or a mask.
     """
 
     def __init__(self, problem: Problem, reduction: str = "mean", known: Any = None) -> None:
         super().__init__()
-        if not isinstance(problem, Problem):
-            raise TypeError(f"expected a problem such as pllf.Choice(), not {problem!r}")
-        self.problem, self.known = problem, known
-        self.reduction = _reduction(reduction, "mean", "sum")
+        self.problem, self.reduction, self.known = problem, reduction, known
         self._register()
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name == "problem" and not isinstance(value, Problem):
+            raise TypeError(f"expected a problem such as pllf.Choice(), not {value!r}")
+        if name == "known" and not (value is None or _arrays.is_frame(value)):
+            raise TypeError(f"known must be a data frame, not {type(value).__name__}")
+        if name == "reduction":
+            value = _reduction(value, "mean", "sum")
+        super().__setattr__(name, value)
 
     def forward(self, input: Tensor, target: Tensor, rows: Tensor | None = None) -> Tensor:
         _require_same_shape(input, target)
         if input.dim() != 2:
             raise ValueError(f"the values must be [decisions, items], not {tuple(input.shape)}")
+        rows = None if rows is None else torch.as_tensor(rows)
         values = input.to(torch.promote_types(input.dtype, torch.float32))
         total, gradient = _spo_plus(values.detach(), target.detach(), rows, self._key)
         loss: Tensor = total + ((values - values.detach()) * gradient).sum()  # That term is 0.
+        if target.requires_grad:  # The loss depends on 2 * input - target.
+            loss = loss - ((target - target.detach()).nan_to_num() * gradient).sum() / 2
         return (loss / len(input) if self.reduction == "mean" else loss).to(input.dtype)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -187,11 +249,12 @@ class SPOPlusLoss(torch.nn.Module):
         self._register()
 
     def _register(self) -> None:
-        self._solvers: dict[int, _core.Solver] = {}
+        self._solvers: dict[int, _Posed] = {}
         self._key = next(_numbers)
         _modules[self._key] = self
 
-    def _solver(self, values: _arrays.Doubles) -> _core.Solver:
-        if values.shape[1] not in self._solvers:
-            self._solvers[values.shape[1]] = self.problem._solver(values, self.known)
-        return self._solvers[values.shape[1]]
+    def _solver(self, values: _arrays.Doubles, rows: list[int]) -> _core.Solver:
+        posed = self._solvers.get(values.shape[1])
+        if posed is None or not posed.serves(self.problem, self.known, rows):
+            posed = self._solvers[values.shape[1]] = _Posed(self.problem, self.known, values)
+        return posed.solver

@@ -3,6 +3,7 @@ import pickle
 
 import pandas as pd
 import pllf
+import pyarrow as pa
 import pytest
 import torch
 from pllf.torch import PLLFLoss, SPOPlusLoss
@@ -84,6 +85,65 @@ def test_spo_plus_reads_each_rows_known_values():
         SPOPlusLoss(pllf.TopK(2))(input, target),
         input,
     )
+
+
+def test_spo_plus_reads_a_mask_as_a_mask_and_refuses_what_is_no_position():
+    input, target = (values[:2] for values in pair())
+    module = SPOPlusLoss(pllf.TopK("k"), known=pd.DataFrame({"k": [1, 1, 2, 2]}))
+    mask = torch.tensor([False, False, True, True])
+    assert module(input, target, mask) == SPOPlusLoss(pllf.TopK(2))(input, target)
+    for rows, message in [
+        (mask[2:], "2 entries for 4"),
+        (mask[2:].byte(), "uint8"),
+        (torch.ones(2), "float32"),
+        (torch.tensor([0, -1]), "no row -1"),
+        (torch.tensor([0, 4]), "no row 4"),
+        (torch.arange(0), "0 rows for 2"),
+        (None, "4 rows"),
+    ]:
+        with pytest.raises((TypeError, ValueError), match=message):
+            module(input, target, rows)
+    with pytest.raises(ValueError, match="give the module that frame"):
+        SPOPlusLoss(pllf.TopK(2))(input, target, torch.arange(2))
+    with pytest.raises(ValueError, match="names no column"):
+        SPOPlusLoss(pllf.TopK(2), known=module.known)(input, target, mask)
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pa.table])
+@pytest.mark.parametrize("rows", [None, torch.arange(30)])
+def test_spo_plus_follows_its_attributes(frame, rows):
+    input, target = pair()
+    one, two = (SPOPlusLoss(pllf.TopK(k))(input, target) for k in (1, 2))
+    module = SPOPlusLoss(pllf.TopK("k"), known=frame({"k": [1] * 30, "j": [1] * 30}))
+    assert module(input, target, rows) == one
+    module.known = frame({"k": [2] * 30, "j": [1] * 30})
+    assert module(input, target, rows) == two
+    module.problem = pllf.TopK("j")
+    assert module(input, target, rows) == one
+    if frame is pd.DataFrame:
+        module.known.loc[:, "j"] = 2
+        assert module(input, target, rows) == two
+
+
+@pytest.mark.parametrize(
+    "wrap", [lambda f: f, lambda f: torch.compile(f, fullgraph=True, backend="aot_eager")]
+)
+def test_the_loss_follows_its_attributes(wrap):
+    input, target = pair()
+    module = PLLFLoss(pllf.Loss.absolute())
+    call = wrap(module)
+    call(input, target)
+    module.losses, module.reduction = [LOSS], "sum"
+    assert_same(call(input, target), hinges(input, target).sum(), input)
+    with pytest.raises(ValueError, match="reduction"):
+        module.reduction = "average"
+
+
+@pytest.mark.parametrize("module", [PLLFLoss(LOSS), SPOPlusLoss(pllf.TopK(2))])
+def test_derivatives_in_both_arguments_match_finite_differences(module):
+    arguments = tuple(values[:4].detach().requires_grad_() for values in pair())
+    assert torch.autograd.gradcheck(module, arguments)
+    assert torch.autograd.gradgradcheck(lambda w, y: module(w**3, y) ** 2, arguments)
 
 
 @pytest.mark.parametrize("module", [PLLFLoss(LOSS), SPOPlusLoss(pllf.Choice())])

@@ -208,6 +208,9 @@ class DeviceEngine final : public Engine {
 
 MlpLearner module_learner(ModuleFactory make_module, MlpOptions options) {
   require(make_module != nullptr, "a module learner needs a function that makes the module");
+  require(
+      options.hidden.empty() || options.hidden == MlpOptions().hidden,
+      "`hidden` shapes the built-in network only; leave it out, and give your module its layers");
   return {std::make_shared<ModuleEngine>(std::move(make_module)), std::move(options)};
 }
 

@@ -6,6 +6,7 @@
 #include <torch/nn/options/loss.h>
 #include <torch/nn/pimpl.h>
 
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -69,7 +70,12 @@ TORCH_MODULE(PLLFLoss);
 
 /// Any objective, such as SPO+, as a differentiable mean per decision. `predictions` is
 /// [rows, targets] for the rows of `decisions`, or of all decisions if that is undefined.
+/// `decisions` holds their indices, or is a Boolean mask over all of them.
+///
+/// An objective that draws noise takes it from LibTorch's generator, unless `seed` fixes it. A
+/// second derivative throws `Error`, except under `SquaredError` and `PiecewiseLoss`.
 torch::Tensor objective_loss(const Objective& objective, const torch::Tensor& predictions,
-                             const torch::Tensor& decisions = {}, std::uint64_t seed = 0);
+                             const torch::Tensor& decisions = {},
+                             std::optional<std::uint64_t> seed = {});
 
 }  // namespace pllf::nn

@@ -14,7 +14,7 @@ namespace pllf::nn {
 /// Makes a fresh module from float [rows, inputs] to [rows, outputs], on the device to train on.
 using ModuleFactory = std::function<torch::nn::AnyModule(int64_t inputs, int64_t outputs)>;
 
-/// Your own module in place of `options.hidden`.
+/// Your own module in place of the built-in network, so `options.hidden` is refused.
 MlpLearner module_learner(ModuleFactory make_module, MlpOptions options = {});
 
 /// The built-in network, trained on a device such as `cuda`. Its models save as the fused one's do.
