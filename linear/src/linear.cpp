@@ -82,8 +82,9 @@ LinearLearner::LinearLearner(LinearOptions options) : options_(std::move(options
   require(!options_.penalties.empty() &&
               std::ranges::all_of(options_.penalties, [](double p) { return p >= 0 && p < 1e100; }),
           "a linear learner needs at least one penalty, each finite and 0 or more");
-  require(options_.iterations > 0 && options_.epochs > 0 && options_.rate > 0,
-          "a linear learner's iterations, epochs and rate must be positive");
+  require(options_.iterations > 0 && options_.epochs > 0 && options_.rate > 0 &&
+              std::isfinite(options_.rate),
+          "a linear learner's iterations, epochs and rate must be positive and finite");
 }
 
 std::unique_ptr<Model> LinearLearner::fit(const Features& features, const Objective& objective,

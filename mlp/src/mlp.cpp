@@ -101,6 +101,8 @@ MlpLearner::MlpLearner(std::shared_ptr<const Engine> engine, MlpOptions options)
               options_.target_size >= 0 && std::ranges::count(options_.hidden, 0) == 0,
           "a network's epochs, rate and widths must be positive, and its weight decay and target "
           "size 0 or more");
+  require(std::isfinite(options_.rate + options_.weight_decay + options_.target_size),
+          "a network's rate, weight decay and target size must be finite");
 }
 
 std::unique_ptr<Model> MlpLearner::fit(const Features& features, const Objective& objective,
