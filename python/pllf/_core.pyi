@@ -94,7 +94,7 @@ def copy_model(source: Path, destination: Path, problem: Description | None, /) 
 def fold(name: str, /) -> str: ...
 def load_xgboost(library: str, /) -> None: ...
 def evaluate(
-    losses: list[Loss],
+    losses: Sequence[Loss],
     predictions: NDArray[Any],
     labels: NDArray[Any],
     values: NDArray[Any] | None,
@@ -109,11 +109,21 @@ def differentiate(
     gradient: _Floats,
     hessian: _Floats,
     reduce: _Reduce,
-) -> list[float]: ...
+) -> int: ...
+def differentiate_by_leaf(
+    loss: Loss,
+    predictions: _Floats,
+    labels: _Floats,
+    weights: _Floats,
+    moves: _Floats,
+    gradient: _Floats,
+    hessian: _Floats,
+) -> None: ...
 def best_constant(
     losses: list[Loss], labels: _Floats, weights: _Floats, reduce: _Reduce
 ) -> list[float]: ...
 def mean_loss(
-    losses: list[Loss], predictions: _Floats, labels: _Floats, weights: _Floats, /
+    losses: list[Loss], predictions: _Floats, labels: _Floats, weights: _Floats, reduce: _Reduce
 ) -> float: ...
 def boost(losses: list[Loss], booster: int, matrix: int, round: int, /) -> None: ...
+def require_no_link(booster: int, /) -> None: ...
