@@ -21,6 +21,7 @@ pllf_test(decisions SOURCES solvers_test.cpp program_files_test.cpp decision_los
 pllf_test(learners SOURCES learners_test.cpp LINK pllf::data)
 pllf_test(data SOURCES parquet_test.cpp LINK pllf::data Parquet::parquet_shared)
 pllf_test(tuning SOURCES paper_test.cpp search_test.cpp LINK pllf::data)
+target_compile_definitions(tuning_test PRIVATE PLLF_SAVED="${CMAKE_CURRENT_SOURCE_DIR}/command/saved")
 
 add_library(pllf_fuzz_targets STATIC fuzz/targets.cpp)
 pllf_target(pllf_fuzz_targets)

@@ -45,9 +45,9 @@ TEST(Parquet, GivesTheSameDatasetAsCsv) {
     return all;
   };
   const auto expected = numbers("t.csv");
-  ASSERT_EQ(expected.size(), 3 * (1 + 11 + 10 + 2 + 2 + 1));
-  EXPECT_EQ(expected[3 + 4], 1);     // A Friday,
-  EXPECT_EQ(expected[3 + 10], 7.5);  // at half past seven.
+  ASSERT_EQ(expected.size(), 3 * (1 + 11 + 8 + 2 + 2 + 1));
+  EXPECT_EQ(expected[3 + 4], 1);    // A Friday,
+  EXPECT_EQ(expected[3 + 9], 7.5);  // at half past seven.
   EXPECT_THAT(numbers("t.parquet"), testing::Pointwise(testing::NanSensitiveDoubleEq(), expected));
 }
 

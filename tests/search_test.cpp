@@ -3,6 +3,7 @@
 
 #include "pllf/learners.hpp"
 #include "pllf/linear.hpp"
+#include "pllf/model_folder.hpp"
 #include "pllf/problems.hpp"
 #include "pllf/regret.hpp"
 #include "pllf/shape_search.hpp"
@@ -237,6 +238,84 @@ TEST(Search, RefusesFoldsThatLeak) {
               Refuses("no decision 40"));
 }
 
+TEST(Folds, NeverPartADateAndJudgeEveryDecisionOnce) {
+  for (std::uint64_t seed = 0; seed < 200; ++seed) {
+    Random random(seed);
+    Dataset data = curved_routes(seed, 20 + random.below(60));
+    const size_t dates = 2 + random.below(12);
+    for (size_t i = 0; i < data.rows(); ++i) {  // Of very unequal sizes.
+      data.dates.push_back(
+          static_cast<double>(i < 4 ? i / 2 : random.below(1 + random.below(dates))));
+    }
+    size_t judged = 0;
+    for (const auto& [training, validation] : contiguous_folds(data)) {
+      std::set<double> held_out;
+      for (const size_t i : validation) held_out.insert(data.dates[i]);
+      for (const size_t i : training) ASSERT_FALSE(held_out.contains(data.dates[i])) << seed;
+      EXPECT_EQ(training.size() + validation.size(), data.rows());
+      judged += validation.size();
+    }
+    EXPECT_EQ(judged, data.rows());
+  }
+}
+
+TEST(Search, SetsAsideOnlyWhatDoesNotRecur) {
+  const auto outliers = [](auto change) {
+    Random random(1);
+    Dataset data = linear_data(random, 400, 2, 3);
+    change(data.labels, random);
+    return refit({.members = {{make_learner("linear")}}}, data, Choice()).outliers;
+  };
+  using testing::ElementsAre;
+  EXPECT_THAT(outliers([](auto&, auto&) {}), ElementsAre());
+  EXPECT_THAT(outliers([](auto& y, auto&) { y(9, 0) = y(30, 0) = 900; }), ElementsAre());
+  EXPECT_THAT(outliers([](auto& y, auto&) { y(9, 0) = y(30, 1) = 900; }), ElementsAre());
+  EXPECT_THAT(outliers([](auto& y, auto&) { y(9, 0) = 1e4, y(30, 0) = -1e8; }), ElementsAre(9, 30));
+  // Beside another item of far larger values, and beside what all the items share.
+  for (const size_t first : {2, 0}) {
+    const auto hidden = [&](auto& y, Random& random) {
+      for (size_t i = 0; i < y.rows(); ++i) {
+        const double shock = 1e3 * random.normal();
+        for (size_t t = first; t < 3; ++t) y(i, t) += shock;
+      }
+      y(9, 0) += 900;
+    };
+    EXPECT_THAT(outliers(hidden), ElementsAre(9));
+  }
+}
+
+TEST(Search, DoesNotTakeLuckWithARareDisasterForAGain) {
+  // The first route is quicker on most days, but is never the better bet.
+  int fooled = 0;
+  for (std::uint64_t seed = 0; seed < 40; ++seed) {
+    Random random(seed);
+    Dataset data{.features = normal_matrix<float>(random, 600, 2), .labels = {600, 2}};
+    for (size_t i = 0; i < 600; ++i) {
+      data.labels(i, 0) = 20 + data.features.values()(i, 0) + (random.uniform() < 0.02 ? 600 : 0);
+      data.labels(i, 1) = 21 + random.normal();
+    }
+    fooled += tune(data, Choice(), {ridge_path()}).summary.no_features.gain.low > 0 ? 1 : 0;
+  }
+  EXPECT_LE(fooled, 1);
+}
+
+TEST(SavedModel, HasTheRecipeThatWasSaved) {
+  const Scratch folder;
+  for (const std::string format : {"format-2-difference", "format-3"}) {
+    const auto saved = std::filesystem::path(PLLF_SAVED) / format / "model";
+    EXPECT_EQ(RecipeFile::to_json(load_model(saved).predictor.recipe()),
+              RecipeFile::read(saved).fit);
+    copy_model(saved, folder / format);
+    std::filesystem::remove(folder / format / "recipe.json");
+    const Predictor predictor = load_model(folder / format).predictor;
+    if (format == "format-3") {
+      EXPECT_EQ(RecipeFile::to_json(predictor.recipe()), RecipeFile::read(saved).fit);
+    } else {
+      EXPECT_THAT([&] { predictor.recipe(); }, Refuses("recipe.json is missing"));
+    }
+  }
+}
+
 TEST(ShapeSearch, FindsAClearMinimumAndStaysPlainInNoise) {
   Random random(12);
   const auto search = [&](double noise) {
@@ -267,6 +346,22 @@ TEST(SeriesMean, CoversTheTruthOfACorrelatedSeries) {
   }
   EXPECT_THAT(covered, testing::AllOf(testing::Gt(360), testing::Lt(395)));
   EXPECT_LT(naive, 240);
+}
+
+TEST(SeriesMean, CoversTheTruthWhereFewDatesShareTheirLuck) {
+  Random random(14);
+  int covered = 0;
+  for (int trial = 0; trial < 400; ++trial) {
+    std::vector<double> series;
+    std::vector<double> dates;
+    for (int date = 0; date < 5; ++date) {
+      series.insert(series.end(), 100, random.normal());
+      dates.insert(dates.end(), 100, date);
+    }
+    const Estimate mean = series_mean(series, {}, dates);
+    covered += mean.low * mean.high < 0 ? 1 : 0;
+  }
+  EXPECT_THAT(covered, testing::AllOf(testing::Gt(365), testing::Lt(395)));
 }
 
 }  // namespace

@@ -94,6 +94,7 @@ double near_residual(const Batch<float>& batch) {
 // Rows that share one length of step.
 struct Pool {
   double rows = 0, above = 0, weight = 0, gradient = 0, curvature = 0;
+  double distance = 0, nearest = std::numeric_limits<double>::infinity();  // Of the residuals.
 
   void operator+=(const Pool& other) {
     rows += other.rows;
@@ -101,15 +102,19 @@ struct Pool {
     weight += other.weight;
     gradient += other.gradient;
     curvature += other.curvature;
+    distance += other.distance;
+    nearest = std::min(nearest, other.nearest);
   }
 
   // Newton's, lengthened for a lopsided loss, whose gradient is small on most rows. Rows that are
-  // all on its gentle side, and too many for that to be chance, get the absolute error's step.
+  // all well out on its gentle side, and too many for that to be chance, get the absolute error's
+  // step.
   double step(const Loss& loss) const {
     const double left = -loss.slopes()[loss.origin()];
     const double right = loss.slopes()[loss.origin() + 1];
     const double gentle = std::min(left, right) / (left + right);
-    const bool stranded = above == (left < right ? 0 : rows) && rows * gentle > 4;
+    const bool stranded =
+        above == (left < right ? 0 : rows) && rows * gentle > 4 && nearest * rows > distance / 4;
     const double pace =
         stranded ? std::clamp((left + right) / 2 * weight / std::abs(gradient), 1.0, 0.5 / gentle)
                  : std::min(2.0, 0.5 / std::sqrt(gentle * (1 - gentle)));
@@ -183,8 +188,14 @@ void differentiate_by_leaf(const Loss& loss, Batch<float> batch, std::span<const
   std::vector<Pool> pools(kPools);
   for (size_t i = 0; i < rows; ++i) {
     if (out.hessian[i] == 0) continue;
-    pools[pool[i]] += {1, batch.labels[i] > batch.predictions[i] ? 1.0 : 0.0, weight_of(batch, i),
-                       out.gradient[i], out.hessian[i]};
+    const double distance = std::abs(batch.labels[i] - batch.predictions[i]);
+    pools[pool[i]] += {1,
+                       batch.labels[i] > batch.predictions[i] ? 1.0 : 0.0,
+                       weight_of(batch, i),
+                       out.gradient[i],
+                       out.hessian[i],
+                       distance,
+                       distance};
   }
   Pool all;
   for (const Pool& one : pools) all += one;

@@ -1,5 +1,6 @@
 #include "pllf/job_summary.hpp"
 
+#include <iomanip>
 #include <ranges>
 
 #include "item_list.hpp"
@@ -27,7 +28,9 @@ std::string listed(std::vector<std::string> words, size_t most = 20) {
 std::string in_quotes(std::string_view name) { return concat('"', name, '"'); }
 
 std::string value_words(const std::string& text) {
-  return looks_like_number(text) ? text : concat("the row's ", in_quotes(text));
+  double number = 0;
+  return from_text(trim(text), number) ? concat(std::setprecision(12), number)
+                                       : concat("the row's ", in_quotes(text));
 }
 
 std::string list_words(const History& history, const std::string& option) {

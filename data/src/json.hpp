@@ -20,7 +20,7 @@ NLOHMANN_JSON_SERIALIZE_ENUM(ColumnKind, {{ColumnKind::number, "number"},
                                           {ColumnKind::step, "step"}})
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Habits, decimal, separator, date_format)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Precedent::Feature, column, kind, date_format)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Precedent, targets, features, decisions, habits)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Precedent, targets, features, labels, habits)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FeatureCoding, column, kind, levels, has_order, offset, unit,
                                    range, date_format, has_month, has_season, has_hours, raw_times,
                                    empty)

@@ -203,7 +203,7 @@ void write_folder(const SavedModel& model, const ModelExtras& extras, const fs::
                                       {"table", model.schema.layout},
                                       {"problem", problem},
                                       {"fit", extras.fit.is_null() ? fit : extras.fit},
-                                      {"found_on", model.schema.precedent(extras.searched)}});
+                                      {"found_on", model.schema.precedent(extras.labels)}});
   for (const std::string stem : {"model", "difference"}) {
     const auto network = folder / (stem + ".mlp.json");
     if (extras.script && fs::exists(network)) export_script(network, folder / (stem + ".pt"));

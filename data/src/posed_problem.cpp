@@ -73,10 +73,8 @@ void ProblemSpec::hold_files() {
   }
 }
 
-InputFile ProblemSpec::file(const std::string& option) const {
-  InputFile input(options.at(option));
-  if (held.contains(option)) input.content = held.at(option);
-  return input;
+HeldFile ProblemSpec::content(const std::string& option) const {
+  return held.contains(option) ? held.at(option) : nullptr;
 }
 
 PosedProblem::PosedProblem(const ProblemSpec& spec, const Schema& schema, const Table& table,

@@ -63,7 +63,8 @@ class Builder {
           ShortestPath::Options{graph(nodes), node("from", nodes), node("to", nodes)});
     }
     require(kind_ == "lp", "there is no problem \"", kind_, '"');
-    LinearProgram::Options options{option("lp"), all_items()};
+    LinearProgram::Options options{
+        .file = option("lp"), .items = all_items(), .content = spec_.content("lp")};
     for (const auto& [name, value] : spec_.set) options.set[name] = setting("set", value, true);
     return std::make_unique<LinearProgram>(options);
   }
@@ -125,11 +126,6 @@ class Builder {
     return each;
   }
 
-  InputFile input(const std::string& name) {
-    option(name);
-    return spec_.file(name);
-  }
-
   // The items, for a problem that needs each of them in every decision.
   const std::vector<std::string>& all_items() const {
     if (!schema_.grouped()) return schema_.items;
@@ -157,7 +153,7 @@ class Builder {
 
   Matrix<double> covariance() {
     const auto& items = all_items();
-    const Table file(input("covariance"), items, table_.spelling());
+    const Table file(option("covariance"), items, table_.spelling(), spec_.content("covariance"));
     // The rows follow the order of the number columns, unless a column of names labels them.
     std::vector<std::string> row_names;
     std::vector<std::string> labels;
@@ -188,7 +184,7 @@ class Builder {
 
   Graph graph(Numbering& nodes) {
     const std::vector<std::string> header{"name", "from", "to"};
-    const Table file(input("graph"), header);
+    const Table file(option("graph"), header, {}, spec_.content("graph"));
     Numbering edges;
     const auto cell = [&](size_t row, size_t k) {
       const size_t column = file.column(header[k]);

@@ -248,8 +248,8 @@ void Schema::require_effect(const Table& table, const Layout& given,
           "--date-format: no column of ", table.file(), " has dates like ", format);
 }
 
-Precedent Schema::precedent(size_t decisions) const {
-  Precedent result{.targets = targets, .decisions = decisions, .habits = habits};
+Precedent Schema::precedent(size_t labels) const {
+  Precedent result{.targets = targets, .labels = labels, .habits = habits};
   for (const auto& coding : features) {
     if (!coding.empty) result.features.push_back({coding.column, coding.kind, coding.date_format});
   }

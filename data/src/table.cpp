@@ -112,8 +112,11 @@ void Table::Source::name_columns(std::vector<std::string> given) {
   }
 }
 
-Table::Table(const InputFile& file, std::span<const std::string> expected, Spelling spelling)
-    : Table(TableReader(file, expected, std::move(spelling)).next().value()) {}
+Table::Table(const std::filesystem::path& file, std::span<const std::string> expected,
+             Spelling spelling, const HeldFile& content)
+    : Table(TableReader(file, expected, std::move(spelling), BareRows::skip, content)
+                .next()
+                .value()) {}
 
 Table::Table(std::string name, std::span<const GivenColumn> columns, Spelling spelling)
     : source_(std::make_shared<Source>(Source{std::move(name), std::move(spelling)})) {

@@ -47,9 +47,9 @@ class FileStream final : public ForwardStream {
   std::ifstream in_;
 };
 
-Stream open_stream(const InputFile& file) {
-  if (!file.content) return std::make_shared<FileStream>(file.path);
-  return std::make_shared<arrow::io::BufferReader>(arrow::Buffer::FromString(*file.content));
+Stream open_stream(const std::filesystem::path& file, const HeldFile& content) {
+  if (!content) return std::make_shared<FileStream>(file);
+  return std::make_shared<arrow::io::BufferReader>(arrow::Buffer::FromString(*content));
 }
 
 Stream buffered(Stream raw, const std::string& file) {
@@ -69,10 +69,10 @@ bool is_blank(const arrow::RecordBatch& batch, std::span<const int> columns, int
 
 class TableReader::Batches {
  public:
-  Batches(const InputFile& input, std::span<const std::string> expected, BareRows bare_rows,
-          Table::Source& source)
+  Batches(const std::filesystem::path& path, const HeldFile& content,
+          std::span<const std::string> expected, BareRows bare_rows, Table::Source& source)
       : source_(source), file_(source.file), bare_rows_(bare_rows) {
-    Stream stream = buffered(open_stream(input), file_);
+    Stream stream = buffered(open_stream(path, content), file_);
     const bool packed = unwrap(stream->Peek(2), file_) == "\x1f\x8b";
     if (packed) {
       codec_ = unwrap(arrow::util::Codec::Create(arrow::Compression::GZIP), file_);
@@ -82,8 +82,8 @@ class TableReader::Batches {
     const auto head = unwrap(stream->Peek(kHeadBytes), file_);
     if (!head.starts_with("PAR1\x15")) {
       open_csv(stream, head, expected);
-    } else if (!packed && !input.content && std::filesystem::is_regular_file(input.path)) {
-      open_parquet(unwrap(arrow::io::ReadableFile::Open(input.path), file_));
+    } else if (!packed && !content && std::filesystem::is_regular_file(path)) {
+      open_parquet(unwrap(arrow::io::ReadableFile::Open(path), file_));
     } else {
       const auto all = unwrap(arrow::io::BufferOutputStream::Create(), file_);
       for (std::shared_ptr<arrow::Buffer> part;
@@ -197,11 +197,10 @@ class TableReader::Batches {
   size_t parsed_rows_ = 0;
 };
 
-TableReader::TableReader(const InputFile& file, std::span<const std::string> expected,
-                         Spelling spelling, BareRows bare_rows)
-    : source_(
-          std::make_shared<Table::Source>(Table::Source{file.path.string(), std::move(spelling)})),
-      batches_(std::make_unique<Batches>(file, expected, bare_rows, *source_)) {}
+TableReader::TableReader(const std::filesystem::path& file, std::span<const std::string> expected,
+                         Spelling spelling, BareRows bare_rows, const HeldFile& content)
+    : source_(std::make_shared<Table::Source>(Table::Source{file.string(), std::move(spelling)})),
+      batches_(std::make_unique<Batches>(file, content, expected, bare_rows, *source_)) {}
 
 TableReader::~TableReader() = default;
 

@@ -36,7 +36,7 @@ std::vector<LossChoice> losses_named(const std::string& name) {
 // The rest of a summary follows the job, and how it was validated.
 Outcome outcome_of(const History& history, const Predictor& predictor, ModelExtras extras,
                    const std::string& validation, const std::string& results) {
-  if (extras.searched == 0) extras.searched = history.labelled();
+  if (extras.labels == 0) extras.labels = std::ranges::min(history.label_counts());
   const auto job = summarise_job(history, predictor.outliers, validation);
   return {{history.schema, history.spec, predictor, history.costs},
           std::move(extras),
@@ -130,10 +130,15 @@ History::History(const Table& table, const Layout& roles, const ProblemSpec& giv
   }
 }
 
-size_t History::labelled() const {
+std::vector<size_t> History::label_counts() const {
   const Dataset& data = rows.data;
-  return std::ranges::count_if(index_range(0, data.decisions()),
-                               [&](size_t i) { return data.labelled(i); });
+  std::vector<size_t> counts(data.targets());
+  for (size_t row = 0; row < data.rows(); ++row) {
+    for (size_t t = 0; t < counts.size() && data.weight(row) > 0; ++t) {
+      counts[t] += std::isnan(data.labels(row, t)) ? 0 : 1;
+    }
+  }
+  return counts;
 }
 
 std::string History::name_of(size_t decision) const {
@@ -179,7 +184,7 @@ Outcome retrain(const History& history, const RecipeFile& recipe, const Choices&
       !choices.single || stands_alone(predictor),
       "--single needs the recipe of one plain model, but this one averages, takes logs, derives "
       "features or adds to a ridge fit; search again with --single");
-  ModelExtras extras{.fit = recipe.fit, .searched = recipe.precedent.decisions};
+  ModelExtras extras{.fit = recipe.fit, .labels = recipe.precedent.labels};
   for (const Member& member : predictor.members) {
     if (member.losses.empty()) continue;
     extras.losses = member.losses;
@@ -194,25 +199,21 @@ Outcome retrain(const History& history, const RecipeFile& recipe, const Choices&
 void require_refittable(const History& history, const RecipeFile& recipe, const Layout& roles,
                         bool replacing) {
   const Dataset& data = history.rows.data;
-  const size_t count = history.labelled();
-  const size_t searched = recipe.precedent.decisions;
-  // A search may have had few labels for some target, and then a table as large will do.
-  const bool smaller = count < searched || searched == 0;
-  require(count >= kFewestDecisions, "there ", count == 1 ? "is " : "are ",
-          counted(count, "labelled decision"), ", but a refit needs at least ", kFewestDecisions);
-  require(
-      !replacing || count >= std::min<size_t>(searched / 20, 1000), "the recipe was found on ",
-      searched, " decisions, and ", count,
-      " are too few to replace a model with; refit on the whole history, or choose another --out");
-  for (size_t t = 0; t < data.targets(); ++t) {
-    size_t labels = 0;
-    for (size_t row = 0; row < data.rows(); ++row) {
-      labels += !std::isnan(data.labels(row, t)) && data.weight(row) > 0 ? 1 : 0;
-    }
-    require(labels >= (smaller ? kFewestDecisions / 2 : 2), "the target \"",
-            history.schema.targets[t], "\" has ", counted(labels, "value"),
-            ", which is too few to refit on");
-  }
+  const size_t labelled = std::ranges::count_if(index_range(0, data.decisions()),
+                                                [&](size_t i) { return data.labelled(i); });
+  require(labelled >= kFewestDecisions, "the table has ", counted(labelled, "labelled decision"),
+          ", but a refit needs at least ", kFewestDecisions);
+  const size_t before = recipe.precedent.labels;
+  const auto counts = history.label_counts();
+  const auto fewest = std::ranges::min_element(counts);
+  const auto has = concat("the target \"", history.schema.targets[fewest - counts.begin()],
+                          "\" has ", counted(*fewest, "value"));
+  // A search may itself have had fewer, and then as many will do.
+  require(*fewest >= std::min(before > 0 ? before : kFewestDecisions, kFewestDecisions), has,
+          ", which is too few to refit on");
+  require(!replacing || *fewest >= std::min<size_t>(before / 20, 1000), has, ", but had ", before,
+          " in the search; that is too few to replace a model with, so refit on the whole history, "
+          "or choose another --out");
 
   const Recipe plan = recipe.recipe(history.schema.feature_names());
   const auto takes_sides = [](const Candidate& member) { return member.loss.takes_sides(); };

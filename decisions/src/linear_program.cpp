@@ -145,7 +145,7 @@ class LinearProgram::Solver {
  public:
   explicit Solver(const Options& options)
       : items(options.items.size()),
-        program_(Program::read(options.file)),
+        program_(Program::read(options.file, options.content.get())),
         bounds_(bind(program_, options.set)),
         columns_(columns_of(program_, options.items)),
         highs_(program_) {

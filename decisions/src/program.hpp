@@ -29,8 +29,9 @@ struct Program {
     std::vector<Term> terms = {};  ///< At most one per variable, and none is 0.
   };
 
-  /// Reads an `.lp` or `.mps` file. Throws `Error` with the line of whatever it cannot be sure of.
-  static Program read(const std::filesystem::path& file);
+  /// Reads an `.lp` or `.mps` file, or the content that it had. Throws `Error` with the line of
+  /// whatever it cannot be sure of.
+  static Program read(const std::filesystem::path& file, const std::string* content = nullptr);
 
   std::string name;  ///< The file's.
   bool maximize = false;

@@ -28,17 +28,21 @@ std::vector<Program::Term> added_up(std::vector<Program::Term> terms) {
   return sums;
 }
 
+std::string bytes_of(const std::filesystem::path& file) {
+  require(std::filesystem::is_regular_file(file), "there is no file ", file);
+  std::ifstream stream(file, std::ios::binary);
+  require(stream.is_open(), "cannot read ", file);
+  return {std::istreambuf_iterator<char>(stream), {}};
+}
+
 }  // namespace
 
-Program Program::read(const std::filesystem::path& file) {
-  require(std::filesystem::is_regular_file(file), "there is no file ", file);
+Program Program::read(const std::filesystem::path& file, const std::string* content) {
   const std::string name = file.filename().string();
   const std::string format = lower_case(file.extension().string());
   require(format == ".lp" || format == ".mps", file,
           " is not a linear program: its name must end in .lp or .mps");
-  std::ifstream stream(file, std::ios::binary);
-  require(stream.is_open(), "cannot read ", file);
-  const std::string bytes(std::istreambuf_iterator<char>(stream), {});
+  const std::string bytes = content != nullptr ? *content : bytes_of(file);
   require(bytes.find('\0') == std::string::npos, name, " is not UTF-8 text; save it as UTF-8");
   const auto text = std::string_view(bytes).substr(bytes.starts_with("\xEF\xBB\xBF") ? 3 : 0);
   return format == ".lp" ? read_lp(name, text) : read_mps(name, text);

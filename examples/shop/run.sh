@@ -13,7 +13,8 @@ awk 'BEGIN {
 }' > sales.csv
 
 pllf tune sales.csv --targets sold --group day --item product --time day \
-  --problem newsvendor --underage margin --overage 2 --residual-scale usual_sales --out model
+  --problem newsvendor --underage margin --overage 2 --residual-scale usual_sales \
+  --keep usual_sales --out model
 
 # Each night, refit on the newest rows without searching again.
 pllf tune sales.csv --recipe model --out model

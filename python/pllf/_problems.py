@@ -60,7 +60,7 @@ class Problem:
     def __repr__(self) -> str:
         shown = (
             f"{name}={value}"
-            for name, value in self._options.items()
+            for name, value in (self._options | self._numbered).items()
             if name != "problem" or type(self) is Problem
         )
         return f"{type(self).__name__}({', '.join(shown)})"

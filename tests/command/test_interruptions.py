@@ -61,11 +61,14 @@ def test_an_interrupted_search_resumes_and_ends_with_the_same_model(search, how)
     assert not list(Path().glob(".*"))
 
 
-def test_another_search_does_not_take_up_the_record():
+def test_another_run_neither_takes_up_the_record_nor_removes_it():
     words, _ = prepare(CHOICE)
     interrupt([*words, "--seed", "1"], signal.SIGKILL)
     assert "Resuming" not in run(*words).stderr
     assert contents("model") == contents("expected")
+    pllf("tune", "train.csv", "--recipe", "model", "--out", "model")
+    assert "Resuming after" in run(*words, "--seed", "1").stderr
+    assert not list(Path().glob(".*"))
 
 
 def test_a_full_disk_leaves_the_last_model():

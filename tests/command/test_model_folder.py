@@ -100,13 +100,39 @@ def test_out_never_destroys_what_is_not_ours(trained):
     assert "holds something else" in refusal(
         "decide", "model", "train.csv", "--out", "model/notes.txt"
     )
-    actual = write("actual.csv", [{"time_a": 1, "time_b": 2}])
-    assert "holds something else" in refusal("predict", "model", "train.csv", "--out", actual)
+    assert "a file of the model" in refusal(
+        "predict", "model", "train.csv", "--out", "model/features.csv", "--force"
+    )
     assert Path("train.csv").read_text() == data
     assert Path("model/notes.txt").read_text() == "mine"
-    for _ in range(2):
-        pllf("predict", "model", "train.csv", "--out", "predicted.csv")
+    write("predicted.csv", [{"time_a": 1, "time_b": 2}], lineterminator="\r\n")
+    pllf("predict", "model", "train.csv", "--out", "predicted.csv")
     assert Path("predicted.csv").read_text() == pllf("predict", "model", "train.csv")
+
+
+@pytest.mark.parametrize(
+    ("place", "cause"),
+    [
+        ("train.csv/inside/new", "is not a folder"),
+        ("x" * 300, "too long"),
+        ("loop/new", "symbolic links"),
+        ("", "the name is empty"),
+    ],
+)
+def test_an_unusable_out_is_named_before_any_work(trained, place, cause):
+    Path("loop").symlink_to("loop")
+    for words in (["tune", "train.csv", *ROUTES], ["predict", "model", "train.csv"]):
+        said = refusal(*words, "--out", place)
+        assert cause in said
+        assert "filesystem error" not in said
+        assert "Tuning" not in said
+
+
+def test_what_a_file_browser_leaves_does_not_protect_a_model(trained):
+    for name in (".DS_Store", "Thumbs.db", "._model.json", "recipe.json~"):
+        Path("model", name).write_text("litter")
+    pllf("tune", "train.csv", "--recipe", "model", "--out", "model")
+    assert not Path("model/.DS_Store").exists()
 
 
 def test_a_failed_tune_leaves_the_last_model(trained):

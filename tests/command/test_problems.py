@@ -15,6 +15,7 @@ GRAPH = "name,from,to\ne,3,4\na,1,2\nb,1,3\nc,2,3\nd,2,4\n"
 PATH = ["--problem", "shortest-path", "--graph", "graph.csv"]
 PATHS = {("1", "4"): ["ad", "be", "ace"], ("1", "3"): ["b", "ac"], ("2", "4"): ["d", "ce"]}
 WEIGHTS = dict(zip(ITEMS, [1.5, 2, 0.7, 3, 1], strict=True))
+NAMED = ",".join(f"{item}={WEIGHTS[item]}" for item in "ecabd")
 PICK = "Maximize\n a\nSubject To\n room: a + b + c + d + e <= 2\nBinary\n a b c d e\nEnd\n"
 
 
@@ -52,7 +53,7 @@ def _files(_in_a_fresh_folder):
         (["--problem", "choice", "--maximize"], subsets(1), -1),
         (["--problem", "top-k", "--k", 2], subsets(2), 1),
         ([*PATH, "--from", 1, "--to", 4], PATHS["1", "4"], 1),
-        (["--problem", "knapsack", "--weights", "1.5,2,0.7,3,1", "--capacity", 4], fitting(4), -1),
+        (["--problem", "knapsack", "--weights", NAMED, "--capacity", 4], fitting(4), -1),
     ],
 )
 def test_decisions_and_regret_match_brute_force(shape, options, feasible, sign):

@@ -1,11 +1,12 @@
 """Files as people really save them."""
 
+import csv
 import gzip
 from datetime import date
 from pathlib import Path
 
 import pytest
-from helpers import ROUTES, pllf, refusal, routes, run, table, write
+from helpers import ROUTES, evaluate, long, pllf, refusal, routes, run, table, wide, write
 
 
 def respelled(rows, change, *columns):
@@ -27,7 +28,7 @@ SPELLINGS = {
     "bom and crlf": lambda r: edited(r, lambda b: b"\xef\xbb\xbf" + b.replace(b"\n", b"\r\n")),
     "gzip": lambda r: edited(r, gzip.compress),
     "title": lambda r: edited(r, lambda b: b"time_ report,,,,\nMade today\n\n" + b),
-    "blank rows": lambda r: edited(r, lambda b: b.replace(b"\n", b"\n\n,,,,\n  \n", 9)),
+    "blank rows": lambda r: edited(r, lambda b: b.replace(b"\n", b"\n\n  \n", 9) + b",,,,\n\n,,\n"),
     "spaces": lambda r: edited(r, lambda b: b.replace(b",", b" , ")),
     "last separator": lambda r: edited(r, lambda b: b.replace(b"\n", b",\n")),
     "tabs": lambda r: write("other.csv", r, delimiter="\t"),
@@ -40,6 +41,9 @@ SPELLINGS = {
     "day first": lambda r: write("other.csv", dated(r, "%d/%m/%Y")),
     "month first": lambda r: write("other.csv", dated(r, "%m/%d/%y 00:00")),
     "month names": lambda r: write("other.csv", dated(r, "%B %d, %Y")),
+    "compact dates": lambda r: write("other.csv", dated(r, "%Y%m%d")),
+    "zones": lambda r: write("other.csv", dated(r, "%Y-%m-%dT00:00:00+09:00")),
+    "units": lambda r: write("other.csv", respelled(r, "{} mm".format, "rain")),
     "row numbers": lambda r: write(
         "other.csv", [{"no": i, "key": f"k{i}", **x} for i, x in enumerate(r)]
     ),
@@ -50,8 +54,8 @@ SPELLINGS = {
 def test_another_spelling_gives_the_same_model_and_predictions(trained, spelling):
     other = SPELLINGS[spelling](trained)
     expected = pllf("predict", "model", "train.csv")
-    assert pllf("predict", "model", other) == expected
     pllf("tune", other, *ROUTES, "--out", "again")
+    assert pllf("predict", "again" if spelling == "units" else "model", other).lower() == expected
     assert pllf("predict", "again", "train.csv").lower() == expected
 
 
@@ -78,6 +82,72 @@ def test_an_ambiguous_file_names_the_option_that_settles_it(trained):
 def test_an_unreadable_file_is_refused(trained, content, message):
     Path("new.csv").write_bytes(content)
     assert message in refusal("predict", "model", "new.csv")
+
+
+def test_the_training_files_spelling_settles_a_later_one(trained):
+    expected = pllf("predict", "model", write("clean.csv", [{**trained[1], "rain": 1.125}]))
+    other = respelled(dated(trained, "%d%m%Y"), lambda v: str(v).replace(".", ","), *NUMBERS)
+    options = ["--date-format", "%d%m%Y", "--out", "again"]
+    pllf("tune", write("other.csv", other, delimiter="\t"), *ROUTES, *options)
+    write("new.csv", [{**other[1], "rain": "1,125"}], delimiter="\t")
+    for _ in range(2):
+        assert pllf("predict", "again", "new.csv") == expected
+        pllf("tune", "other.csv", "--recipe", "again", "--out", "again")
+    assert pllf("predict", "again", "clean.csv") == expected
+
+
+@pytest.mark.parametrize("separator", [",", "\t"])
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+@pytest.mark.parametrize("later", ["ok", '"again', '5 inch"', '"a b"'])
+def test_a_stray_quote_is_refused_with_its_row(trained, separator, ending, later):
+    notes = {20: '"late', 50: later}
+    lines = [[*trained[0], "note"], []]
+    lines += [[*map(str, row.values()), notes.get(i, "ok")] for i, row in enumerate(trained)]
+    Path("bad.csv").write_bytes("".join(separator.join(line) + ending for line in lines).encode())
+    assert "row 23: a cell begins with a quote" in refusal("predict", "model", "bad.csv")
+
+
+def test_quoted_cells_may_hold_anything_and_a_stray_quote_is_found_in_a_large_file(trained):
+    expected = pllf("predict", "model", "train.csv")
+    notes = ['two\nlines, "quoted"', "\n\n,,,,,\n", '5" wide', '"', ""]
+    rows = [{"note": notes[i % 5], **row} for i, row in enumerate(trained)]
+    assert pllf("predict", "model", write("notes.csv", rows, quoting=csv.QUOTE_ALL)) == expected
+    text = Path(write("large.csv", trained * 400)).read_text()
+    Path("large.csv").write_text(text.replace("Late", '"Late', 1))
+    assert "begins with a quote" in refusal("predict", "model", "large.csv")
+
+
+def test_a_row_of_gaps_is_answered_in_its_place(trained):
+    gaps = dict.fromkeys(trained[0], "")
+    [usual] = table("predict", "model", write("one.csv", [dict.fromkeys(gaps, "NA")]))
+    first, second = table("predict", "model", write("two.csv", trained[1:3]))
+    write("new.csv", [gaps, trained[1], gaps, gaps, trained[2], gaps])
+    assert table("predict", "model", "new.csv") == [usual, first, usual, usual, second]
+    assert len(table("decide", "model", "new.csv")) == 5
+    pllf("predict", "model", "new.csv", "--out", "ours.csv")
+    assert evaluate("model", "new.csv", "--baseline", "ours.csv")["baseline"][
+        "rmse"
+    ] == pytest.approx(evaluate("model", "two.csv")["rmse"])
+    pllf("tune", write("t.csv", [*trained[:9], gaps, *trained[9:]]), *ROUTES, "--out", "again")
+    assert table("predict", "again", "two.csv") == [first, second]
+
+
+def test_a_long_tables_bare_row_keeps_the_predictions_in_line():
+    rows = long(wide("ab"), "ab")
+    roles = ["--targets", "value", "--group", "day", "--item", "item"]
+    pllf("tune", write("train.csv", rows), *roles, *ROUTES[2:], "--out", "model")
+    write("new.csv", [*rows[:3], dict.fromkeys(rows[0], ""), *rows[3:]])
+    predicted = table("predict", "model", "new.csv")
+    assert predicted[:3] + predicted[4:] == table("predict", "model", "train.csv")
+    assert pllf("decide", "model", "new.csv") == pllf("decide", "model", "train.csv")
+
+
+def test_a_number_far_outside_training_or_in_another_unit_is_pointed_out(trained):
+    said = run("predict", "model", write("new.csv", [{**trained[1], "rain": -999}])).stderr
+    assert 'row 2, column "rain": -999 is far outside' in said
+    pllf("tune", SPELLINGS["units"](trained), *ROUTES, "--out", "model")
+    write("new.csv", [{**trained[1], "rain": "2 in"}])
+    assert '"2 in" is not a number of mm' in refusal("predict", "model", "new.csv")
 
 
 def test_left_out_columns_are_mentioned():

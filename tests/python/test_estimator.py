@@ -128,6 +128,109 @@ def test_names_count_and_what_cannot_be_used_is_said(trips):
     )
 
 
+def test_labels_are_matched_by_name_index_and_mask(trips):
+    X, y = trips
+    model = linear(loss="squared").fit(X, y)
+    expected = model.score(X, y)
+    assert model.score(X, y[y.columns[::-1]].rename(columns=str.upper)) == expected
+    with pytest.raises(ValueError, match='no column "time_a"'):
+        model.score(X, y.add_prefix("true_"))
+    with pytest.raises(ValueError, match="is the total"):
+        model.score(pd.concat([X, X[:1]]), pd.concat([y, y.sum().to_frame().T]).to_numpy())
+    named_X, named_y = (part.rename(index="trip {}".format) for part in trips)
+    shuffled = linear(loss="squared").fit(named_X, named_y.sample(frac=1, random_state=0))
+    np.testing.assert_array_equal(shuffled.predict(X), model.predict(X))
+    with pytest.warns(UserWarning, match="index of y is in another order"):
+        model.score(X, y.sample(frac=1, random_state=0))
+    hidden = np.random.default_rng(0).random(y.shape) < 0.1
+    masked = np.ma.masked_array(np.where(hidden, -999, y), hidden)
+    np.testing.assert_array_equal(
+        linear().fit(X, masked).predict(X), linear().fit(X, y.mask(hidden)).predict(X)
+    )
+
+
+def test_durations_as_categories_do_not_depend_on_their_unit(trips):
+    X, y = trips
+    wait = pd.to_timedelta(15 + 15 * (X["period"] == "late"), unit="min")
+    features = X[["rain"]].assign(wait=wait.astype("timedelta64[ns]"))
+    model = linear(categorical="wait").fit(features, y)
+    model.save("model")
+    assert list(pd.read_csv("model/features.csv")["feature"]) == ["rain", "wait=1800", "wait=900"]
+    other = features.assign(wait=wait.astype("timedelta64[s]"))
+    np.testing.assert_array_equal(model.predict(other), model.predict(features))
+
+
+def test_a_column_that_is_no_text_may_be_ignored(trips):
+    X, y = trips
+    table = pa.table(X).append_column("tags", pa.array([[1, 2]] * 200))
+    np.testing.assert_array_equal(
+        linear(ignore="tags").fit(table, y).predict(table), linear().fit(X, y).predict(X)
+    )
+    with pytest.raises(ValueError, match=r'"tags" holds values of the type list.*--ignore'):
+        linear().fit(table, y)
+
+
+def test_what_is_saved_is_what_the_estimator_now_does(trips):
+    X, y = trips
+    model = linear().fit(X, y)
+    for problem in (pllf.TopK(2), pllf.ShortestPath([(0, 1), (1, 2), (0, 2)], 0, 2)):
+        model.set_params(problem=problem).save("model")
+        np.testing.assert_array_equal(DecisionRegressor.load("model").decide(X), model.decide(X))
+    DecisionRegressor.load("model", pllf.TopK(3)).save("model")
+    assert DecisionRegressor.load("model").decide(X).all()
+    pickle.loads(pickle.dumps(model)).save("model")
+    with pytest.raises(ValueError, match="loss was changed after"):
+        model.set_params(loss="absolute").save("model")
+
+
+def test_a_newsvendors_costs_go_by_name_and_cannot_be_changed(trips):
+    X, y = trips
+    model = linear(pllf.Newsvendor(pd.Series([9, 1, 1]), 1)).fit(X, y)
+    model.set_params(problem=pllf.Newsvendor(1, 9))
+    for work in (lambda: model.decide(X), lambda: model.score(X, y)):
+        with pytest.raises(ValueError, match="tune again"):
+            work()
+    X, y = lengthened(X, y.set_axis([2, 1, 0], axis=1))
+    roles = {"group": "trip", "item": "route"}
+    assert (
+        "costs 1 for 0, 9 for 1"
+        in linear(pllf.Newsvendor({0: 1, 1: 9, 2: 1}, 1), **roles).fit(X, y).summary_
+    )
+    with pytest.raises(ValueError, match="must name its items"):
+        linear(pllf.Newsvendor([1, 9, 1], 1), **roles).fit(X, y)
+
+
+def test_a_parameter_that_would_have_no_effect_is_refused(trips):
+    X, y = trips
+    groups = np.arange(200) % 8
+    for message, work in [
+        ("GroupKFold", lambda: pllf.tune_loss(None, X, y, pllf.Choice(), groups=groups)),
+        ("GroupKFold", lambda: pllf.tune_loss(None, X, y, pllf.Choice(), cv=3, groups=groups)),
+        ("GroupKFold", lambda: linear(cv=KFold(3)).fit(X, y, groups=groups)),
+        ("gap cannot change", lambda: linear(cv=KFold(3), time="date", gap=2).fit(X, y)),
+        ("no folds", lambda: linear(cv=iter(())).fit(X, y)),
+        ("at least 20", lambda: DecisionRegressor(model="mlp").fit(X[:9], y[:9])),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            work()
+
+
+def test_no_date_is_parted_unless_a_splitter_does_it(trips):
+    X, y = trips
+    X["date"] = X["date"][np.arange(200) % 40].to_numpy()
+    assert '3 folds that keep the rows of one date in "date"' in linear(cv=3).fit(X, y).summary_
+    assert "3 folds of your own" in linear(cv=KFold(3)).fit(X, y).summary_
+
+    def train(loss, fitted, labels):
+        def predict(judged):
+            assert not set(judged["date"]) & set(fitted["date"])
+            return np.tile(labels.mean(), (len(judged), 1))
+
+        return predict
+
+    assert len(pllf.tune_loss(train, X, y, pllf.Choice())) == 3
+
+
 def test_rows_without_weight_do_not_count(trips):
     X, y = trips
     spoiled = y.copy()

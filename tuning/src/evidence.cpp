@@ -43,7 +43,8 @@ Showing::Showing(const Folds& folds, std::vector<Matrix<double>> predicted)
   }
 }
 
-Evidence::Evidence(const Folds& folds, const Showing& forecast) : folds_(folds) {
+Evidence::Evidence(const Folds& folds, const Showing& forecast)
+    : folds_(folds), forecast_(forecast) {
   struct Place {
     double size;
     size_t fold, decision;
@@ -62,18 +63,36 @@ Evidence::Evidence(const Folds& folds, const Showing& forecast) : folds_(folds) 
       if (folds[k].validation.scorable(i)) places.push_back({size_of(surprise(k, i)), k, i});
     }
   }
-  // So few hold little of ordinary noise, where the usual standard error then stands.
+  // They are rare, and many times what one decision in ten meets. Ordinary noise has none.
+  constexpr double kRare = 5;
   const size_t count = std::min(places.size() / 50, size_t{64});
   std::ranges::stable_sort(places, std::greater(), &Place::size);
-  for (const Place& place : std::span(places).first(count)) {
-    surprises_.push_back(surprise(place.fold, place.decision));
+  for (const auto& [size, k, i] : std::span(places).first(count)) {
+    if (size <= kRare * kRare * places[places.size() / 10].size) break;
+    const auto expected = folds[k].validation.part(forecast.predictions[k], i);
+    surprises_.push_back({surprise(k, i), {expected.begin(), expected.end()}});
   }
   chance_ = 1 / static_cast<double>(places.size());
+}
+
+// Whether it would add to another decision's values or multiply them is not known, so the milder
+// counts. A jam that doubles every time, say, hardly matters between two routes that are alike.
+double Evidence::Surprise::effect(std::span<const double> values, std::span<const double> a,
+                                  std::span<const double> b) const {
+  double added = 0;
+  double multiplied = 0;
+  for (size_t j = 0; j < std::min(values.size(), excess.size()); ++j) {
+    const double change = (a[j] - b[j]) * excess[j];
+    added += change;
+    multiplied += values[j] * expected[j] > 0 ? change * values[j] / expected[j] : change;
+  }
+  return std::min(std::abs(added), std::abs(multiplied));
 }
 
 Comparison Evidence::paired(const Showing& ours, const Showing& baseline,
                             std::span<const double> weights) const {
   double variance = 0;
+  double fourth_powers = 0;
   for (size_t k = 0; k < ours.decisions.size(); ++k) {
     const Dataset& rows = folds_[k].validation;
     for (size_t i = 0; i < rows.decisions(); ++i) {
@@ -81,14 +100,17 @@ Comparison Evidence::paired(const Showing& ours, const Showing& baseline,
       const auto b = baseline.decisions[k][i];
       if (std::ranges::equal(a, b)) continue;
       for (const auto& surprise : surprises_) {
-        double effect = 0;
-        for (size_t j = 0; j < std::min(rows.part(rows.labels, i).size(), surprise.size()); ++j) {
-          effect += (a[j] - b[j]) * surprise[j];
-        }
-        variance += chance_ * std::pow(weights[folds_[k].start + i] * effect, 2);
+        const double effect = surprise.effect(rows.part(forecast_.predictions[k], i), a, b);
+        const double square = std::pow(weights[folds_[k].start + i] * effect, 2);
+        variance += chance_ * square;
+        fourth_powers += chance_ * square * square;
       }
     }
   }
+  // Where many were due and none came, they do not fall alike, and about three may have been
+  // dodged.
+  const double due = fourth_powers > 0 ? variance * variance / fourth_powers : 0;
+  variance *= 3 / (3 + due);
   Comparison result = compare(ours.regrets, baseline.regrets, weights, folds_.dates());
   Estimate& gain = result.gain;
   const double least = std::sqrt(variance) / std::reduce(weights.begin(), weights.end());

@@ -18,10 +18,11 @@ struct Showing {
 ///
 /// A model that courts a rare disaster, and happens to meet none, gains a little every time, and
 /// the spread of its gains makes that look certain. So the standard error is at least what it would
-/// be if the largest surprises on record had fallen on any of the decisions alike.
+/// be if the largest surprises on record, up to three of them, had fallen on any of the decisions
+/// alike.
 class Evidence {
  public:
-  /// A surprise is a decision's labels less the `forecast`. The folds must outlive this.
+  /// A surprise is a decision's labels less the `forecast`. The arguments must outlive this.
   Evidence(const Folds& folds, const Showing& forecast);
 
   /// For choices, which leave the outliers out.
@@ -32,11 +33,20 @@ class Evidence {
   Comparison reported(const Showing& ours, const Showing& baseline) const;
 
  private:
+  struct Surprise {
+    /// How much it would move the difference in cost of two decisions, where `values` are expected.
+    double effect(std::span<const double> values, std::span<const double> a,
+                  std::span<const double> b) const;
+
+    std::vector<double> excess, expected;
+  };
+
   Comparison paired(const Showing& ours, const Showing& baseline,
                     std::span<const double> weights) const;
 
   const Folds& folds_;
-  std::vector<std::vector<double>> surprises_;
+  const Showing& forecast_;
+  std::vector<Surprise> surprises_;
   double chance_ = 0;  // That a decision meets a given one of them.
 };
 

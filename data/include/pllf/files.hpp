@@ -1,6 +1,5 @@
 #pragma once
 
-#include <concepts>
 #include <filesystem>
 #include <fstream>
 #include <functional>
@@ -10,14 +9,8 @@
 
 namespace pllf {
 
-/// A file to read: from the disk, or as it was when its content was taken.
-struct InputFile {
-  // NOLINTNEXTLINE(google-explicit-constructor)
-  InputFile(std::convertible_to<std::filesystem::path> auto place) : path(std::move(place)) {}
-
-  std::filesystem::path path;
-  std::shared_ptr<const std::string> content;
-};
+/// What a file held when it was read, to be used in its place; or null.
+using HeldFile = std::shared_ptr<const std::string>;
 
 /// Throws `Error` with the cause.
 std::ifstream open_file(const std::filesystem::path& file);

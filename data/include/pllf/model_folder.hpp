@@ -32,7 +32,7 @@ struct ModelExtras {
   bool losses_on_logs = false;
   bool script = false;      ///< Whether a network that stands alone is also written as TorchScript.
   std::string report = {};  ///< A page of HTML, or empty.
-  size_t searched = 0;      ///< The labelled decisions that the recipe was found on, if known.
+  size_t labels = 0;        ///< For the recipe's `Precedent`.
 };
 
 /// Throws `Error` unless the folder can be written, and is absent, empty, or holds only an earlier

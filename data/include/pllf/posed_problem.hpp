@@ -31,12 +31,11 @@ struct ProblemSpec {
   void refuse_bare_lists(const Schema& schema, std::string_view why) const;
   /// Reads the files now, so that it no longer matters what becomes of them.
   void hold_files();
-  InputFile file(const std::string& option) const;
+  HeldFile content(const std::string& option) const;
 
   std::map<std::string, std::string> options;
   std::map<std::string, std::string> set;  ///< For an LP: by row or variable, a number or a column.
-  std::map<std::string, std::shared_ptr<const std::string>>
-      held;  ///< By option, its file's content.
+  std::map<std::string, HeldFile> held;    ///< By option, its file's content.
 };
 
 /// A problem, bound to a table's items and columns and checked against each of its decisions.

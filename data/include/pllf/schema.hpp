@@ -53,7 +53,7 @@ struct Precedent {
   };
   std::vector<std::string> targets;
   std::vector<Feature> features;
-  size_t decisions = 0;  ///< The labelled ones, or 0 if that is not known.
+  size_t labels = 0;  ///< Of the target that had the fewest, or 0 if that is not known.
   Habits habits;
 };
 
@@ -81,7 +81,7 @@ struct Schema {
   /// A table's target columns, with the rows in the order of `rows`.
   Matrix<double> read_targets(const Table& table, const Rows& rows) const;
 
-  Precedent precedent(size_t decisions) const;
+  Precedent precedent(size_t labels) const;
   bool is_feature(std::string_view column) const;
   bool grouped() const { return !layout.group.empty(); }
   std::vector<std::string> needed_columns(Use use) const;

@@ -59,7 +59,8 @@ class Table {
   static constexpr size_t kMostColumns = 20'000;
 
   /// All that a `TableReader` reads.
-  Table(const InputFile& file, std::span<const std::string> expected, Spelling spelling = {});
+  Table(const std::filesystem::path& file, std::span<const std::string> expected,
+        Spelling spelling = {}, const HeldFile& content = {});
   /// `name` stands for it in messages, which count its rows from 0.
   Table(std::string name, std::span<const GivenColumn> columns, Spelling spelling = {});
 
@@ -130,8 +131,9 @@ class TableReader {
  public:
   /// The header is the first line that holds the `expected` columns, which may be globs, and the
   /// separator is the one that splits it.
-  TableReader(const InputFile& file, std::span<const std::string> expected, Spelling spelling = {},
-              BareRows bare_rows = BareRows::skip);
+  TableReader(const std::filesystem::path& file, std::span<const std::string> expected,
+              Spelling spelling = {}, BareRows bare_rows = BareRows::skip,
+              const HeldFile& content = {});
   ~TableReader();
 
   /// The next `rows` rows, or those that are left, or nothing at the end. Throws `Error` for a file

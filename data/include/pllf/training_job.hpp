@@ -21,8 +21,8 @@ struct History {
   /// A decision's row in the table, and its group's name if it has one.
   std::string name_of(size_t decision) const;
 
-  /// The decisions that have a label and some weight.
-  size_t labelled() const;
+  /// Per target, its labels that have some weight.
+  std::vector<size_t> label_counts() const;
 
   ProblemSpec spec;
   Schema schema;

@@ -24,6 +24,7 @@ class LinearProgram final : public Problem {
     /// Otherwise a small program without whole-number variables is solved again by pivots from
     /// a basis that HiGHS found, and by HiGHS only where that answer fails its check.
     bool highs_only = false;
+    std::shared_ptr<const std::string> content = {};  ///< The file's, if it is already read.
   };
   /// Throws `Error` for a file that is no such program, with the line, or that lacks a name.
   explicit LinearProgram(const Options& options);

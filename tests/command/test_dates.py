@@ -1,0 +1,115 @@
+"""What a date tells a model: the weekday and hour on its own clock, and a trend."""
+
+import random
+from datetime import date, datetime, timedelta
+
+import pytest
+from helpers import ROUTES, evaluate, pllf, run, table, write
+
+ORDERS = ["--targets", "sold", "--problem", "newsvendor", "--underage", 1, "--overage", 1]
+LINEAR = ["--model", "linear", "--out", "model"]
+
+
+def orders(rows):
+    return [float(row["sold"]) for row in table("predict", "model", write("new.csv", rows))]
+
+
+def test_the_hour_and_the_weekday_are_those_of_the_stamps_own_clock():
+    times = [datetime(2024, 1, 1) + timedelta(hours=5 * i) for i in range(300)]
+    rows = [{"when": f"{t}-08:00", "sold": t.hour + 50 * (t.weekday() == 6)} for t in times]
+    pllf("tune", write("train.csv", rows), *ORDERS, *LINEAR)
+    for zone in ("", "-07:00", "Z", " +0530", "+13", " PST", "+01:00[Europe/Berlin]"):
+        stamps = [
+            {"when": f"2024-03-0{day}T{hour}:00:00{zone}"} for day, hour in ((2, 23), (3, "01"))
+        ]
+        assert orders(stamps) == pytest.approx([23, 51], abs=0.5), zone
+
+
+def test_a_time_column_is_ordered_by_the_instant():
+    """In the file's own order the clock goes back at every other row."""
+    rows = [
+        {
+            "when": f"{datetime(2024, 1, 1) + timedelta(hours=i + 5 * (i % 2))}+0{5 * (i % 2)}:00",
+            "time_a": i % 7,
+            "time_b": "" if i < 30 else 3,
+            "x": i % 7,
+        }
+        for i in range(60)
+    ]
+    local = pllf(
+        "tune",
+        write("t.csv", rows),
+        *ROUTES,
+        "--time",
+        "when",
+        "--ignore",
+        "when",
+        "--out",
+        "model",
+    )
+    for i, row in enumerate(rows):
+        row["when"] = datetime(2024, 1, 1) + timedelta(hours=i)
+    assert (
+        pllf(
+            "tune",
+            write("t.csv", rows),
+            *ROUTES,
+            "--time",
+            "when",
+            "--ignore",
+            "when",
+            "--out",
+            "model",
+        )
+        == local
+    )
+
+
+@pytest.mark.parametrize("time", [[], ["--time", "day"]])
+def test_a_date_that_is_the_group_gives_its_weekday(time):
+    days = [date(2024, 1, 1) + timedelta(i) for i in range(100)]
+    rows = [
+        {"day": day, "item": item, "sold": level + 30 * (day.weekday() == 5)}
+        for day in days
+        for item, level in (("tea", 20), ("jam", 40))
+    ]
+    pllf(
+        "tune",
+        write("t.csv", rows[:160]),
+        *ORDERS,
+        "--group",
+        "day",
+        "--item",
+        "item",
+        *time,
+        *LINEAR,
+    )
+    assert orders(rows[160:]) == pytest.approx([row["sold"] for row in rows[160:]], abs=1)
+
+
+@pytest.mark.parametrize(
+    ("days", "spell", "options"),
+    [
+        (730, lambda i: date(2021, 1, 1) + timedelta(i), []),
+        (365, lambda i: date(2021, 1, 1) + timedelta(i), ["--time", "day"]),
+        (150, lambda i: date(2021, 8, 1) + timedelta(i), []),
+        (300, lambda i: 1000 + i, ["--time", "day"]),
+    ],
+)
+def test_steady_growth_goes_on(days, spell, options):
+    rng = random.Random(0)
+    rows = [
+        {"day": spell(i), "sold": round(rng.gauss(100 + 0.3 * i, 4))} for i in range(days + 100)
+    ]
+    pllf("tune", write("train.csv", rows[:days]), *ORDERS, *options, "--out", "model")
+    # The noise alone costs 3.2, and the last day's level would cost 15.
+    assert evaluate("model", write("test.csv", rows[days:]))["regret"] < 5
+
+
+def test_a_trend_levels_off_and_a_count_of_days_may_be_left_out():
+    rows = [{"day": i, "x": i % 3, "sold": 50 + i} for i in range(101)]
+    pllf("tune", write("train.csv", rows), *ORDERS, "--time", "day", "--single", *LINEAR)
+    later = [{"day": day, "x": 0} for day in (150, 200, 9000)]
+    assert orders(later) == pytest.approx([200, 250, 250], abs=2)
+    assert orders([{"x": 0}]) == pytest.approx([150], abs=2)
+    assert 'no column "day"' in run("predict", "model", "new.csv").stderr
