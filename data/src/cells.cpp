@@ -8,6 +8,7 @@
 
 #include "pllf/error.hpp"
 #include "pllf/names.hpp"
+#include "pllf/parameters.hpp"
 
 namespace pllf {
 
@@ -25,9 +26,12 @@ ColumnKind kind_of(const Table& table, size_t column) {
   constexpr size_t kSample = 1000;
   // Dates that are stored as numbers have six digits or more, and making text takes long.
   const auto no_date = [](double x) { return x < 1e5 || x != std::floor(x); };
+  const bool named = names_dates(table.names()[column]);
   if (table.holds_numbers(column)) {
     auto head = table.numbers(column, kSample);
     std::erase_if(head, [](double x) { return std::isnan(x); });
+    if (named && !head.empty() && std::ranges::all_of(head, is_serial_date))
+      return ColumnKind::date;
     if (head.empty() || std::ranges::any_of(head, no_date) ||
         !looks_like_date(concat(std::fixed, std::setprecision(0), head[0]), table)) {
       return ColumnKind::number;
@@ -37,6 +41,7 @@ ColumnKind kind_of(const Table& table, size_t column) {
   size_t numbers = 0;
   size_t dates = 0;
   size_t clocks = 0;
+  size_t serials = 0;
   bool says_none = false;
   const size_t stride = table.rows() / kSample + 1;
   // The later passes matter only to a column that is mostly empty.
@@ -48,12 +53,16 @@ ColumnKind kind_of(const Table& table, size_t column) {
       ++present;
       const bool number = looks_like_number(text);
       const bool date = looks_like_date(text, table);
+      double days = 0;
+      serials +=
+          named && from_text(text.substr(0, text.find(',')), days) && is_serial_date(days) ? 1 : 0;
       dates += date ? 1 : 0;
       clocks += !number && parse_clock(text) ? 1 : 0;
       numbers += number && !date ? 1 : 0;
     }
   }
-  if (2 * dates > present) return ColumnKind::date;
+  if (2 * dates > present || (serials > 0 && serials == numbers && 2 * numbers > present))
+    return ColumnKind::date;
   if (2 * clocks > present) return ColumnKind::clock;
   return 2 * numbers > present || (present == 0 && !says_none) ? ColumnKind::number
                                                                : ColumnKind::category;

@@ -22,20 +22,13 @@ constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
 constexpr auto kNumberRemedy =
     "correct it, leave the cell empty, or tune with --categorical if the column holds categories";
 
-// Folded, and without a full stop at its end.
-std::string level_of(std::string_view text) {
-  auto level = fold(text);
-  if (level.size() > 1 && level.ends_with('.') && !level.ends_with("..")) level.pop_back();
-  return level;
-}
-
 std::set<std::string> categories(const Table& table, size_t column, size_t rows, size_t most) {
   std::unordered_set<std::string_view> spellings;
   std::set<std::string> levels;
   for (size_t row = 0; row < rows && levels.size() <= most; ++row) {
     const auto text = table.text(row, column);
     if (spellings.insert(text).second && (!is_missing(text) || fold(text) == "none")) {
-      levels.insert(level_of(text));
+      levels.insert(fold_value(text));
     }
   }
   return levels;
@@ -43,7 +36,7 @@ std::set<std::string> categories(const Table& table, size_t column, size_t rows,
 
 // Its place among the levels, allowing for the other ways to write yes and no.
 std::optional<size_t> find_level(const std::vector<std::string>& levels, std::string_view text) {
-  std::vector spellings{fold(text), level_of(text)};
+  std::vector spellings{fold(text), fold_value(text)};
   for (const auto& same : {std::array{"true", "yes", "1"}, std::array{"false", "no", "0"}}) {
     if (levels.size() <= 2 && std::ranges::count(same, spellings[1]) > 0) {
       spellings.insert(spellings.end(), same.begin(), same.end());
@@ -231,6 +224,7 @@ std::vector<std::string> FeatureCoding::feature_names() const {
 
 std::string FeatureCoding::write(const Table& table, std::span<const size_t> rows,
                                  Matrix<float>& features, size_t first) const {
+  if (empty) return {};
   if (optional() && !table.find(column)) {
     return concat(table.file(), " has no column \"", column,
                   "\", so its rows count as of the last training time");

@@ -8,12 +8,14 @@
 #include "pllf/cells.hpp"
 #include "pllf/error.hpp"
 #include "pllf/names.hpp"
+#include "pllf/parameters.hpp"
 
 namespace pllf {
 namespace {
 
 constexpr auto kIso = "%Y-%m-%d";
 constexpr auto kCompact = "%Y%m%d";
+constexpr auto kSerial = "serial";  // A spreadsheet's count of days since the end of 1899.
 constexpr Stamp kMissing{std::numeric_limits<double>::quiet_NaN()};
 
 bool all_digits(std::string_view text) {
@@ -27,10 +29,10 @@ const std::string& given_format(const Table& table) {
 }
 
 std::vector<std::string> formats(const Table& table) {
-  std::vector<std::string> all{kIso,        "%Y/%m/%d",     "%Y.%m.%d",      "%d.%m.%Y", "%d/%m/%Y",
-                               "%m/%d/%Y",  "%d-%m-%Y",     "%m-%d-%Y",      "%d.%m.%y", "%d/%m/%y",
-                               "%m/%d/%y",  "%d %b %Y",     "%d-%b-%Y",      "%d-%b-%y", "%b %d %Y",
-                               "%b %d, %Y", "%a, %d %b %Y", "%a, %b %d, %Y", "%Y-%m",    kCompact};
+  std::vector<std::string> all{
+      kIso,       "%Y/%m/%d",  "%Y.%m.%d",     "%d.%m.%Y",      "%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y",
+      "%m-%d-%Y", "%d.%m.%y",  "%d/%m/%y",     "%m/%d/%y",      "%d %b %Y", "%d-%b-%Y", "%d-%b-%y",
+      "%b %d %Y", "%b %d, %Y", "%a, %d %b %Y", "%a, %b %d, %Y", "%Y-%m",    kSerial,    kCompact};
   if (!given_format(table).empty()) all.insert(all.begin(), given_format(table));
   return all;
 }
@@ -63,6 +65,13 @@ std::optional<double> take_zone(std::string_view& text) {
 
 // Of a date in this format, with or without a time of day.
 std::optional<Stamp> parse(std::string_view text, std::string format) {
+  if (format == kSerial) {
+    std::string number(text);
+    std::ranges::replace(number, ',', '.');
+    double days = 0;
+    if (!from_text(number, days) || !is_serial_date(days)) return std::nullopt;
+    return Stamp{std::round((days - 25'569) * Stamp::kDay)};
+  }
   if (format == kCompact) {  // Which strptime would also find in shorter numbers.
     if (text.ends_with(".0")) text.remove_suffix(2);
     if (text.size() < 8 || !all_digits(text.substr(0, 8)) || text < "1900" || text > "2101") {
@@ -114,6 +123,12 @@ std::vector<Stamp> parse_column(const Table& table, size_t column, const std::st
 }
 
 }  // namespace
+
+bool names_dates(std::string_view column) {
+  return std::ranges::any_of(std::array{"date", "day", "timestamp", "*[ _.-]date", "date[ _.-]*"},
+                             [&](const char* glob) { return matches(glob, column); }) ||
+         column.ends_with("Date");
+}
 
 bool looks_like_date(std::string_view text, const Table& table) {
   if (text.size() < 6 || text.find_first_of("0123456789") == std::string_view::npos) return false;

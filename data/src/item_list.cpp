@@ -37,12 +37,12 @@ std::vector<std::string> ItemList::of(std::span<const std::string> items) const 
     return bare() ? values : std::vector(items.size(), values[0]);
   }
   std::multimap<std::string, size_t> places;
-  for (size_t k = 0; k < names.size(); ++k) places.emplace(fold(names[k]), k);
+  for (size_t k = 0; k < names.size(); ++k) places.emplace(fold_value(names[k]), k);
   const std::set<std::string_view> exact(items.begin(), items.end());
   std::vector<std::string> each;
   for (const auto& item : items) {
     const size_t before = each.size();
-    for (auto [at, end] = places.equal_range(fold(item)); at != end; ++at) {
+    for (auto [at, end] = places.equal_range(fold_value(item)); at != end; ++at) {
       const auto& name = names[at->second];
       if (name == item || !exact.contains(name)) each.push_back(values[at->second]);
     }

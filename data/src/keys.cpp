@@ -10,13 +10,13 @@ Numbering::Numbering(std::span<const std::string> list) {
 }
 
 size_t Numbering::add(std::string_view name) {
-  const auto [entry, fresh] = numbers_.try_emplace(fold(name), names.size());
+  const auto [entry, fresh] = numbers_.try_emplace(fold_value(name), names.size());
   if (fresh) names.emplace_back(name);
   return entry->second;
 }
 
 std::optional<size_t> Numbering::find(std::string_view name) const {
-  const auto entry = numbers_.find(fold(name));
+  const auto entry = numbers_.find(fold_value(name));
   return entry == numbers_.end() ? std::nullopt : std::optional(entry->second);
 }
 
@@ -36,7 +36,7 @@ Keys::Keys(const Table& table, size_t column) : of_row(table.rows()) {
 
 std::vector<size_t> Keys::ranks() const {
   std::vector<std::string> folded;
-  std::ranges::transform(names, std::back_inserter(folded), fold);
+  std::ranges::transform(names, std::back_inserter(folded), fold_value);
   auto order = index_range(0, names.size());
   std::ranges::sort(order, natural_less, [&](size_t i) -> auto& { return folded[i]; });
   std::vector<size_t> result(order.size());

@@ -86,6 +86,12 @@ std::string fold(std::string_view name) {
   return result;
 }
 
+std::string fold_value(std::string_view text) {
+  auto value = fold(text);
+  if (value.size() > 1 && value.ends_with('.') && !value.ends_with("..")) value.pop_back();
+  return value;
+}
+
 bool matches(std::string_view pattern, std::string_view name) {
   const auto glob = fold(pattern);
   const auto text = fold(name);

@@ -133,7 +133,8 @@ class Roles {
 
   // A group's other names need be no dates.
   bool holds_only_dates(size_t j) const {
-    if (!looks_like_date(table_.text(0, j), table_)) return false;
+    if (kind_of(table_, j) != ColumnKind::date && !looks_like_date(table_.text(0, j), table_))
+      return false;
     return std::ranges::none_of(skim_dates(table_, j), [](Stamp s) { return std::isnan(s.clock); });
   }
 

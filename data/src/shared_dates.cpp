@@ -39,8 +39,8 @@ std::optional<SharedDates> of_column(const Table& table, size_t j, const Rows& r
   const auto& name = table.names()[j];
   if (!table.readable(j)) return std::nullopt;
   const auto kind = kind_of(table, j);
-  if (kind == ColumnKind::number) {  // A spreadsheet's serial dates, or a count of days.
-    if (!named(name, {"date", "*[ _.-]date", "date[ _.-]*", "day", "timestamp"})) return {};
+  if (kind == ColumnKind::number) {  // A count of days.
+    if (!names_dates(name)) return {};
     std::vector<double> days;
     for (size_t row = 0; row < table.rows(); ++row) {
       double& day = days.emplace_back(std::numeric_limits<double>::quiet_NaN());

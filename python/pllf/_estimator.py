@@ -257,6 +257,12 @@ class DecisionRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             self.feature_names_in_ = np.array(names, object)
         return self
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A pickle of 0.1.0 has no record of what its model was fitted with."""
+        super().__setstate__(state)
+        if "_saved" in state and "_fitted_with" not in state:
+            self._fitted_with = self.get_params(deep=False)
+
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_saved")
 

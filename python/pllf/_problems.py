@@ -8,6 +8,7 @@ import os
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -40,6 +41,8 @@ def _csv(rows: Iterable[Iterable[object]]) -> bytes:
 class Problem:
     """What is decided. It holds the contents of its files, so it can travel to other machines."""
 
+    _numbered: Mapping[str, str] = MappingProxyType({})  # A pickle of 0.1.0 has none.
+
     def __init__(self, kind: str, maximize: bool = False, **options: object) -> None:
         self._options = {"problem": kind, **{name: _text(v) for name, v in options.items()}}
         if maximize not in (True, False):
@@ -60,7 +63,7 @@ class Problem:
     def __repr__(self) -> str:
         shown = (
             f"{name}={value}"
-            for name, value in (self._options | self._numbered).items()
+            for name, value in {**self._options, **self._numbered}.items()
             if name != "problem" or type(self) is Problem
         )
         return f"{type(self).__name__}({', '.join(shown)})"
@@ -101,7 +104,7 @@ class Problem:
     @contextlib.contextmanager
     def _described(self, items: Sequence[str], long: bool = False) -> Iterator[_core.Description]:
         with contextlib.ExitStack() as stack:
-            options = self._options | ({} if long or "0" in items else self._numbered)
+            options = {**self._options, **({} if long or "0" in items else self._numbered)}
             for option, (name, content) in self._file_contents(items).items():
                 file = Path(stack.enter_context(tempfile.TemporaryDirectory())) / name
                 file.write_bytes(content)

@@ -42,6 +42,10 @@ SPELLINGS = {
     "month first": lambda r: write("other.csv", dated(r, "%m/%d/%y 00:00")),
     "month names": lambda r: write("other.csv", dated(r, "%B %d, %Y")),
     "compact dates": lambda r: write("other.csv", dated(r, "%Y%m%d")),
+    "serial dates": lambda r: write(
+        "other.csv",
+        respelled(r, lambda v: (date.fromisoformat(v) - date(1899, 12, 30)).days, "date"),
+    ),
     "zones": lambda r: write("other.csv", dated(r, "%Y-%m-%dT00:00:00+09:00")),
     "units": lambda r: write("other.csv", respelled(r, "{} mm".format, "rain")),
     "row numbers": lambda r: write(
@@ -130,6 +134,32 @@ def test_a_row_of_gaps_is_answered_in_its_place(trained):
     ] == pytest.approx(evaluate("model", "two.csv")["rmse"])
     pllf("tune", write("t.csv", [*trained[:9], gaps, *trained[9:]]), *ROUTES, "--out", "again")
     assert table("predict", "again", "two.csv") == [first, second]
+
+
+def test_an_item_with_a_stray_full_stop_is_the_same_item():
+    rows = long(wide("ab"), "ab")
+    words = [
+        "--targets",
+        "value",
+        "--group",
+        "day",
+        "--item",
+        "item",
+        *ROUTES[2:],
+        "--out",
+        "model",
+    ]
+    expected = pllf("tune", write("train.csv", rows), *words)
+    rows[6]["item"] = "A."
+    assert pllf("tune", write("train.csv", rows), *words) == expected
+
+
+def test_a_column_that_was_empty_in_training_is_not_read_later(trained):
+    pllf(
+        "tune", write("t.csv", [{**row, "note": ""} for row in trained]), *ROUTES, "--out", "again"
+    )
+    write("new.csv", [{**row, "note": "late"} for row in trained])
+    assert pllf("predict", "again", "new.csv") == pllf("predict", "again", "train.csv")
 
 
 def test_a_long_tables_bare_row_keeps_the_predictions_in_line():

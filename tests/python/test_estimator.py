@@ -17,6 +17,7 @@ import pllf
 import pyarrow as pa
 import pytest
 from pllf import DecisionRegressor
+from sklearn.base import clone
 from sklearn.linear_model import QuantileRegressor
 from sklearn.model_selection import (
     GroupKFold,
@@ -69,6 +70,19 @@ def test_it_makes_the_commands_model_and_each_opens_the_others(trips):
         np.testing.assert_array_equal(same.predict(X[X.columns[::-1]].assign(extra=1)), expected)
     np.testing.assert_array_equal(model.predict(pa.table(X)), expected)
     assert model.validation_["no_features"]["gain"]["low"] > 0
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
+def test_the_pickles_of_the_first_release_open():
+    """Each is an estimator of another problem, with its rows and what it decided for them."""
+    for model, X, y, decided in pickle.loads(
+        (Path(__file__).parent / "saved/0.1.0.pickle").read_bytes()
+    ):
+        X, y = np.array(X), np.array(y)
+        np.testing.assert_allclose(model.decide(X), decided, atol=1e-6)
+        model.save("model")
+        np.testing.assert_allclose(DecisionRegressor.load("model").decide(X), decided, atol=1e-6)
+        assert clone(model).fit(X, y).decide(X).shape == np.shape(decided)
 
 
 def test_its_decisions_and_score_follow_from_its_predictions(trips):

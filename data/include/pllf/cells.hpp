@@ -17,6 +17,11 @@ bool looks_like_number(std::string_view text);
 /// In any common format, or one that the table was given. Eight bare digits count if they fit.
 bool looks_like_date(std::string_view text, const Table& table);
 
+/// Whether a spreadsheet would show it as a date from 1968 to 2064.
+inline bool is_serial_date(double number) { return number > 25'000 && number < 60'000; }
+/// Whether a column's name says that it holds dates, whatever their spelling.
+bool names_dates(std::string_view column);
+
 /// What follows the number in nine of ten of the column's values, such as km; or nothing.
 std::string unit_of(const Table& table, size_t column);
 

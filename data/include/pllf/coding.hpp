@@ -25,8 +25,8 @@ struct FeatureCoding {
 
   /// What each feature is, such as `rain`, `period=am` or `date:month`.
   std::vector<std::string> feature_names() const;
-  /// Whether a table may lack the column. Its rows then count as of the last training time.
-  bool optional() const { return kind == ColumnKind::step; }
+  /// Whether a table may lack the column. A step is then taken to be the last of training.
+  bool optional() const { return empty || kind == ColumnKind::step; }
   /// Writes the features of the table's `rows` into `features`, from column `first` on. Returns a
   /// notice if a category is unseen, a number is far from all that were seen, or the column is
   /// empty.

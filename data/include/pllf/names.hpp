@@ -16,6 +16,9 @@ std::string_view shortened(std::string_view text, size_t most = 60);
 /// The form that names are compared in: Unicode's NFKC case folding, with single spaces.
 std::string fold(std::string_view name);
 
+/// The same for a category or an item, which may also end in a stray full stop.
+std::string fold_value(std::string_view text);
+
 /// Whether a name is the pattern, or matches it as a shell glob.
 bool matches(std::string_view pattern, std::string_view name);
 
