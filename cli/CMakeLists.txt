@@ -1,17 +1,10 @@
 find_package(CLI11 2.3 REQUIRED)
-find_package(indicators REQUIRED)
 find_package(MPI COMPONENTS CXX)
 
-add_library(pllf_progress STATIC progress.cpp)
-pllf_target(pllf_progress)
-target_include_directories(pllf_progress PUBLIC .)
-target_link_libraries(pllf_progress PUBLIC pllf::tuning PRIVATE indicators::indicators)
-
-pllf_program(pllf
-  apply.cpp charts.cpp cluster.cpp importance.cpp journal.cpp main.cpp report.cpp tune.cpp)
+pllf_program(pllf command_line.cpp commands.cpp mpi.cpp main.cpp)
 target_compile_definitions(pllf PRIVATE PLLF_VERSION="${PROJECT_VERSION}"
   PLLF_MPI_MODULE="${CMAKE_SHARED_MODULE_PREFIX}pllf_mpi${CMAKE_SHARED_MODULE_SUFFIX}")
-target_link_libraries(pllf PRIVATE pllf::data pllf_progress CLI11::CLI11 ${CMAKE_DL_LIBS})
+target_link_libraries(pllf PRIVATE pllf::workflow CLI11::CLI11 ${CMAKE_DL_LIBS})
 if(TARGET pllf_torch)
   add_dependencies(pllf pllf_torch)
 endif()

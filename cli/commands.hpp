@@ -1,31 +1,22 @@
 #pragma once
 
-#include <cstdint>
 #include <optional>
 #include <string>
 
-#include "pllf/training_job.hpp"
+#include "pllf/job_options.hpp"
 
 namespace pllf::cli {
 
 /// The command line. Each command reads the members that it has options for.
 struct Arguments {
-  std::string table, folder, out;
-  Spelling spelling;
-  Layout layout;
-  ProblemSpec problem;
-  int threads = 0;
-
-  Choices choices;
-  std::string recipe;
-  std::optional<std::uint64_t> seed;
-
-  bool verbose = false;
-
-  std::string baseline;
-  bool json = false;
-  bool force = false;
+  void (*command)(const Arguments&) = nullptr;
+  JobOptions job;
+  std::string table, folder, out, recipe, baseline;
+  bool verbose = false, json = false, force = false;
 };
+
+/// Fills in the arguments, or returns the exit status after showing the help or a fault.
+std::optional<int> parse(int argc, char** argv, Arguments& arguments);
 
 void tune(const Arguments& arguments);
 void predict(const Arguments& arguments);

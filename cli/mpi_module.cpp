@@ -3,7 +3,7 @@
 #include <cstdlib>
 #include <limits>
 
-#include "cluster.hpp"
+#include "pllf/ranks.hpp"
 
 namespace pllf::cli {
 namespace {
@@ -58,7 +58,7 @@ class MpiRanks final : public Ranks {
 }  // namespace
 }  // namespace pllf::cli
 
-extern "C" const pllf::cli::Ranks* pllf_mpi_ranks() {
+extern "C" const pllf::Ranks* pllf_mpi_ranks() {
   static const pllf::cli::MpiRanks ranks;
   return &ranks;
 }

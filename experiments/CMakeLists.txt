@@ -3,7 +3,7 @@ find_package(TBB REQUIRED)
 
 add_library(pllf_experiment STATIC case.cpp synthetic.cpp)
 pllf_target(pllf_experiment)
-target_link_libraries(pllf_experiment PUBLIC pllf::data pllf_progress CLI11::CLI11 TBB::tbb)
+target_link_libraries(pllf_experiment PUBLIC pllf::workflow CLI11::CLI11 TBB::tbb)
 add_dependencies(pllf_experiment pllf_torch)
 
 pllf_program(pllf-paper paper.cpp figure.cpp)

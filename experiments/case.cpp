@@ -17,7 +17,8 @@ Case::Options::Options(const std::filesystem::path& folder) {
     } else if (item.key() == "group" || item.key() == "item") {
       (item.key() == "group" ? layout.group : layout.item) = text;
     } else {
-      const bool file = std::ranges::count(ProblemSpec::kFileOptions, item.key()) > 0;
+      const ProblemOption* option = find_problem_option(item.key());
+      const bool file = option != nullptr && option->is_file();
       spec.options[item.key()] = file ? (folder / text).string() : text;
     }
   }
@@ -32,10 +33,10 @@ Case::Case(const std::filesystem::path& folder)
       training_(schema_.read(training_table_, Schema::Use::training)),
       test_(schema_.read(test_table_, Schema::Use::evaluating)),
       posed_(options_.spec, schema_, training_table_, training_) {
-  const PosedProblem fills_known_data(options_.spec, schema_, test_table_, test_);
+  const TableProblem fills_known_data(options_.spec, schema_, test_table_, test_);
 }
 
-PosedProblem Case::scaled(const std::string& option, double factor) {
+TableProblem Case::scaled(const std::string& option, double factor) {
   ProblemSpec spec = options_.spec;
   require(spec.options.contains(option), name, " has no option ", option);
   spec.options[option] = to_text(factor * std::stod(spec.options[option]));

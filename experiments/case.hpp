@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <string>
 
-#include "pllf/posed_problem.hpp"
+#include "pllf/table_problem.hpp"
 
 namespace pllf::experiments {
 
@@ -18,21 +18,21 @@ class Case {
   const Dataset& test() const { return test_.data; }
   const Problem& problem() const { return posed_.problem(); }
   /// The problem with one of its numeric options multiplied.
-  PosedProblem scaled(const std::string& option, double factor);
+  TableProblem scaled(const std::string& option, double factor);
 
   std::string name;
 
  private:
   struct Options {
     explicit Options(const std::filesystem::path& folder);
-    Layout layout;
+    ColumnRoles layout;
     ProblemSpec spec;
   };
   Options options_;
   Table training_table_, test_table_;
   Schema schema_;
-  Rows training_, test_;
-  PosedProblem posed_;
+  DecisionRows training_, test_;
+  TableProblem posed_;
 };
 
 }  // namespace pllf::experiments

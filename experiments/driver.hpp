@@ -7,8 +7,8 @@
 #include <mutex>
 #include <span>
 
+#include "pllf/progress.hpp"
 #include "pllf/validation.hpp"
-#include "progress.hpp"
 
 /// What the drivers share.
 namespace pllf::experiments {
@@ -17,7 +17,7 @@ namespace pllf::experiments {
 template <class Job>
 auto run_all(const std::string& label, size_t count, Job job) {
   std::vector<decltype(job(0))> results(count);
-  const auto progress = cli::show_progress(label);
+  const auto progress = show_progress(label);
   std::mutex mutex;
   double done = 0;
   tbb::parallel_for(

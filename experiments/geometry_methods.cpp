@@ -8,6 +8,7 @@
 
 #include "pllf/learners.hpp"
 #include "pllf/linear_program.hpp"
+#include "pllf/predictor.hpp"
 #include "pllf/problems.hpp"
 #include "studies.hpp"
 #include "synthetic.hpp"

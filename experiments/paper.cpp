@@ -11,6 +11,7 @@
 #include "pllf/learners.hpp"
 #include "pllf/problems.hpp"
 #include "pllf/regret.hpp"
+#include "pllf/tune.hpp"
 
 namespace pllf::experiments {
 namespace {

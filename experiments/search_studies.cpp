@@ -11,6 +11,7 @@
 #include "pllf/piecewise.hpp"
 #include "pllf/problems.hpp"
 #include "pllf/shape_search.hpp"
+#include "pllf/tune.hpp"
 #include "studies.hpp"
 #include "synthetic.hpp"
 

@@ -3,5 +3,5 @@ if(NOT TARGET xgboost::xgboost)
 endif()
 find_package(nlohmann_json 3.11 REQUIRED)
 
-pllf_library(xgboost src/binding.cpp src/handles.cpp src/learner.cpp src/objective.cpp)
+pllf_library(xgboost)
 target_link_libraries(pllf_xgboost PUBLIC xgboost::xgboost PRIVATE nlohmann_json::nlohmann_json)

@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "pllf/error.hpp"
-#include "targets.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "batch.cpp"

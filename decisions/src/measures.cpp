@@ -56,7 +56,8 @@ double quotient_error(const Problem& problem, const Dataset& data,
   return std::sqrt(squares / weights);
 }
 
-std::vector<double> Tally::add(const Hindsight& hindsight, const Matrix<double>& predictions) {
+std::vector<double> MeasureSums::add(const Hindsight& hindsight,
+                                     const Matrix<double>& predictions) {
   const Dataset& data = hindsight.data();
   auto regrets = hindsight.regrets(predictions);
   decisions_ += regrets.size();
@@ -82,7 +83,7 @@ std::vector<double> Tally::add(const Hindsight& hindsight, const Matrix<double>&
   return regrets;
 }
 
-Measures Tally::measures() const {
+Measures MeasureSums::measures() const {
   return {.decisions = decisions_,
           .complete = complete_,
           .regret = regrets_ / decision_weights_,
@@ -94,7 +95,7 @@ Measures Tally::measures() const {
 }
 
 Measures measure(const Hindsight& hindsight, const Matrix<double>& predictions) {
-  Tally tally;
+  MeasureSums tally;
   tally.add(hindsight, predictions);
   return tally.measures();
 }

@@ -10,7 +10,7 @@ namespace {
 double dot(const Weights& a, const Weights& b) { return (a * b).sum(); }
 
 // The last few steps of L-BFGS, and the inverse Hessian that they imply.
-class History {
+class TrainingTable {
  public:
   void add(Weights step, Weights change) {
     const double curvature = dot(step, change);
@@ -46,11 +46,11 @@ class History {
 
 }  // namespace
 
-Descent::Descent(const Features& features, const Objective& objective, const Baseline& baseline)
+Descent::Descent(const Features& features, const Objective& objective, const StartingPoint& origin)
     : design_(features.derived<Design>()),
-      basis_(features.derived<Basis<float>>().values.block()),
+      basis_(features.derived<DerivedKinds<float>>().values.block()),
       objective_(objective),
-      loss_(objective, baseline) {}
+      loss_(objective, origin) {}
 
 dense::Block<const float> Descent::basis_of(const MiniBatch& batch) {
   if (batch.rows.empty()) return basis_;
@@ -105,7 +105,7 @@ double Descent::evaluate(const Weights& weights, Weights& gradient, const MiniBa
 }
 
 void Descent::quasi_newton(Weights& weights, int iterations, const std::stop_token& stop) {
-  History history;
+  TrainingTable history;
   Weights gradient;
   Weights trial;
   Weights trial_gradient;

@@ -10,7 +10,7 @@ namespace pllf::linear {
 /// The mean loss plus a ridge penalty as a function of the weights, and two ways down it.
 class Descent {
  public:
-  Descent(const Features& features, const Objective& objective, const Baseline& baseline);
+  Descent(const Features& features, const Objective& objective, const StartingPoint& origin);
 
   /// Sets the penalty, and takes the smoothing and the curvature from the fit of these weights.
   void prepare(double penalty, const Weights& weights);

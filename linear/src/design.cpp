@@ -58,7 +58,7 @@ Design::Design(const Features& features) : standardizer(features.derived<Standar
 }
 
 Weights Design::least_squares(const Features& features, const Objective& objective,
-                              const Baseline& baseline, double clip) const {
+                              const StartingPoint& origin, double clip) const {
   const auto& labels = objective.data().labels;
   Weights weights = Weights::Zero(Eigen::Index(labels.cols()), roughness.size());
   Matrix<double> moments(labels.cols(), features.cols());
@@ -67,7 +67,7 @@ Weights Design::least_squares(const Features& features, const Objective& objecti
     const auto residuals = storage.resize(labels.cols(), part.cols);
     for (size_t t = 0; t < labels.cols(); ++t) {
       for (size_t i = 0, row = first; i < part.cols; ++i, ++row) {
-        const double r = (labels(row, t) - baseline.predictions(row, t)) / baseline.unit[t];
+        const double r = (labels(row, t) - origin.predictions(row, t)) / origin.unit[t];
         const bool counts = !std::isnan(r) && objective.weight(row) > 0;
         weights(Eigen::Index(t), 0) += residuals.row(t)[i] =
             counts ? std::clamp(r, -clip, clip) : 0;
@@ -80,7 +80,7 @@ Weights Design::least_squares(const Features& features, const Objective& objecti
 }
 
 template <class T>
-Basis<T>::Basis(const Features& features) {
+DerivedKinds<T>::DerivedKinds(const Features& features) {
   const auto& design = features.derived<Design>();
   const size_t directions = design.rotation.rows();
   const auto all = values.resize(1 + directions, features.rows());
@@ -95,20 +95,20 @@ Basis<T>::Basis(const Features& features) {
   });
 }
 
-template struct Basis<float>;
-template struct Basis<double>;
+template struct DerivedKinds<float>;
+template struct DerivedKinds<double>;
 
-LinearModel Design::model(const Weights& weights, const Baseline& baseline) const {
+LinearModel Design::model(const Weights& weights, const StartingPoint& origin) const {
   LinearModel model;
   model.fills = standardizer.mean;
-  model.intercepts = baseline.constant;
-  model.coefficients = {baseline.unit.size(), rotation.cols()};
+  model.intercepts = origin.constant;
+  model.coefficients = {origin.unit.size(), rotation.cols()};
   dense::multiply(block_of(weights).columns(1, rotation.rows()), block(rotation),
                   block(model.coefficients));
-  for (size_t t = 0; t < baseline.unit.size(); ++t) {
-    model.intercepts[t] += baseline.unit[t] * weights(Eigen::Index(t), 0);
+  for (size_t t = 0; t < origin.unit.size(); ++t) {
+    model.intercepts[t] += origin.unit[t] * weights(Eigen::Index(t), 0);
     for (size_t j = 0; j < rotation.cols(); ++j) {
-      model.coefficients(t, j) *= baseline.unit[t] * standardizer.factor[j];
+      model.coefficients(t, j) *= origin.unit[t] * standardizer.factor[j];
       model.intercepts[t] -= model.coefficients(t, j) * standardizer.mean[j];
     }
   }

@@ -2,13 +2,13 @@
 
 #include <Eigen/Core>
 
+#include "pllf/descent_steps.hpp"
 #include "pllf/linear.hpp"
-#include "pllf/training.hpp"
 
 namespace pllf::linear {
 
 /// Weights on a design's constant and directions, [targets, 1 + directions], in units of the
-/// baseline.
+/// origin.
 using Weights = Eigen::Array<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
 
 /// Features as uncorrelated directions of variance 1, after a constant. Collinear features merge
@@ -18,13 +18,13 @@ struct Design {
 
   /// Per target, the weights of least squared error, of residuals that are first cut off at `clip`.
   Weights least_squares(const Features& features, const Objective& objective,
-                        const Baseline& baseline, double clip) const;
+                        const StartingPoint& origin, double clip) const;
   /// Those weights under a ridge penalty.
   Weights shrunk(const Weights& weights, double penalty) const {
     return weights.rowwise() / (1 + penalty * roughness);
   }
 
-  LinearModel model(const Weights& weights, const Baseline& baseline) const;
+  LinearModel model(const Weights& weights, const StartingPoint& origin) const;
 
   Standardizer standardizer;
   Matrix<double> rotation;  ///< [directions, features], from standardised features.
@@ -34,8 +34,8 @@ struct Design {
 
 /// The rows in a design's directions, [1 + directions, rows]. Least squares needs none.
 template <class T>
-struct Basis {
-  explicit Basis(const Features& features);
+struct DerivedKinds {
+  explicit DerivedKinds(const Features& features);
 
   dense::Panel<T> values;
 };

@@ -27,12 +27,13 @@ double room(const Hinges& values, const Hinges& change) {
 
 class InteriorPoint {
  public:
-  InteriorPoint(const Features& features, const PiecewiseLoss& objective, const Baseline& baseline,
-                size_t target, Eigen::VectorXd ridge, const Eigen::VectorXd& start)
-      : basis_(features.derived<Basis<double>>().values.block()), ridge_(std::move(ridge)) {
+  InteriorPoint(const Features& features, const PiecewiseLoss& objective,
+                const StartingPoint& origin, size_t target, Eigen::VectorXd ridge,
+                const Eigen::VectorXd& start)
+      : basis_(features.derived<DerivedKinds<double>>().values.block()), ridge_(std::move(ridge)) {
     const Dataset& data = objective.data();
     const Loss& loss = objective.loss(target);
-    const double unit = baseline.unit[target];
+    const double unit = origin.unit[target];
     const auto rows = Eigen::Index(data.rows());
     const auto hinges = Eigen::Index(loss.breakpoints().size());
     const Eigen::ArrayXd fitted = combine(start);
@@ -40,7 +41,7 @@ class InteriorPoint {
     jump_.resize(rows, hinges);
     first_slope_.resize(rows);
     for (Eigen::Index i = 0; i < rows; ++i) {
-      const double residual = (data.labels(i, target) - baseline.predictions(i, target)) / unit;
+      const double residual = (data.labels(i, target) - origin.predictions(i, target)) / unit;
       const bool present = !std::isnan(residual);
       const double weight = present ? objective.weight(i) * unit / static_cast<double>(rows) : 0;
       const auto slope = [&](size_t k) {
@@ -141,10 +142,10 @@ class InteriorPoint {
 }  // namespace
 
 void minimise_exactly(const Features& features, const PiecewiseLoss& objective,
-                      const Baseline& baseline, const Weights& ridge, size_t target,
+                      const StartingPoint& origin, const Weights& ridge, size_t target,
                       Weights& weights, const std::stop_token& stop) {
   const auto t = Eigen::Index(target);
-  InteriorPoint method(features, objective, baseline, target, ridge.row(t).transpose(),
+  InteriorPoint method(features, objective, origin, target, ridge.row(t).transpose(),
                        weights.row(t).transpose());
   weights.row(t) = method.solve(stop).transpose();
 }

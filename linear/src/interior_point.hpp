@@ -9,7 +9,7 @@ namespace pllf::linear {
 
 /// Moves one target's weights to the minimum of its convex loss's mean plus `ridge`'s penalty.
 void minimise_exactly(const Features& features, const PiecewiseLoss& objective,
-                      const Baseline& baseline, const Weights& ridge, size_t target,
+                      const StartingPoint& origin, const Weights& ridge, size_t target,
                       Weights& weights, const std::stop_token& stop);
 
 }  // namespace pllf::linear

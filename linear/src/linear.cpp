@@ -89,30 +89,30 @@ LinearLearner::LinearLearner(LinearOptions options) : options_(std::move(options
 
 std::unique_ptr<Model> LinearLearner::fit(const Features& features, const Objective& objective,
                                           const FitOptions& options) const {
-  const Baseline baseline(features, objective, options);
+  const StartingPoint origin(features, objective, options);
   const auto& design = features.derived<linear::Design>();
   linear::Weights weights =
-      linear::Weights::Zero(Eigen::Index(baseline.unit.size()), design.roughness.size());
+      linear::Weights::Zero(Eigen::Index(origin.unit.size()), design.roughness.size());
   const auto go_on = [&] {
-    return (!options.checkpoint || options.checkpoint(design.model(weights, baseline))) &&
+    return (!options.checkpoint || options.checkpoint(design.model(weights, origin))) &&
            !options.stop.stop_requested();
   };
   if (has_closed_form(objective)) {
-    const auto best = design.least_squares(features, objective, baseline,
-                                           std::numeric_limits<double>::infinity());
+    const auto best =
+        design.least_squares(features, objective, origin, std::numeric_limits<double>::infinity());
     for (const double penalty : options_.penalties) {
       weights = design.shrunk(best, penalty);
       if (!go_on()) break;
     }
-    return std::make_unique<LinearModel>(design.model(weights, baseline));
+    return std::make_unique<LinearModel>(design.model(weights, origin));
   }
 
   if (options.start.empty()) {
     // Clipped, so that a wild label cannot throw the start of a robust loss.
-    weights = design.shrunk(design.least_squares(features, objective, baseline, 8),
+    weights = design.shrunk(design.least_squares(features, objective, origin, 8),
                             options_.penalties.front());
   }
-  linear::Descent descent(features, objective, baseline);
+  linear::Descent descent(features, objective, origin);
   if (objective.calls_solver()) {
     descent.prepare(options_.penalties.back(), weights);
     linear::Weights iterate = weights;
@@ -126,14 +126,14 @@ std::unique_ptr<Model> LinearLearner::fit(const Features& features, const Object
     for (const double penalty : options_.penalties) {
       descent.prepare(penalty, weights);
       if (convex == nullptr) descent.quasi_newton(weights, options_.iterations, options.stop);
-      for (size_t t = 0; convex != nullptr && t < baseline.unit.size(); ++t) {
-        linear::minimise_exactly(features, *convex, baseline, descent.ridge(), t, weights,
+      for (size_t t = 0; convex != nullptr && t < origin.unit.size(); ++t) {
+        linear::minimise_exactly(features, *convex, origin, descent.ridge(), t, weights,
                                  options.stop);
       }
       if (!go_on()) break;
     }
   }
-  return std::make_unique<LinearModel>(design.model(weights, baseline));
+  return std::make_unique<LinearModel>(design.model(weights, origin));
 }
 
 }  // namespace pllf

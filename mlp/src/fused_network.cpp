@@ -4,9 +4,9 @@
 #include <cmath>
 #include <utility>
 
+#include "pllf/descent_steps.hpp"
 #include "pllf/nn/network.hpp"
 #include "pllf/random.hpp"
-#include "pllf/training.hpp"
 
 namespace pllf::nn {
 namespace {

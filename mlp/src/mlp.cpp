@@ -3,9 +3,9 @@
 #include <cmath>
 #include <utility>
 
+#include "pllf/descent_steps.hpp"
 #include "pllf/nn/network.hpp"
 #include "pllf/random.hpp"
-#include "pllf/training.hpp"
 
 namespace pllf::nn {
 namespace {
@@ -55,15 +55,15 @@ class NetworkModel final : public Model {
   Scaling scaling_;
 };
 
-void resize_targets(Baseline& baseline, double size, std::span<const double> start) {
+void resize_targets(StartingPoint& origin, double size, std::span<const double> start) {
   if (size > 0) {
-    for (double& unit : baseline.unit) unit /= size;
+    for (double& unit : origin.unit) unit /= size;
     return;
   }
-  std::ranges::fill(baseline.constant, 0);
-  std::ranges::fill(baseline.unit, 1);
-  std::ranges::fill(baseline.predictions, 0);
-  std::ranges::copy(start, baseline.predictions.begin());
+  std::ranges::fill(origin.constant, 0);
+  std::ranges::fill(origin.unit, 1);
+  std::ranges::fill(origin.predictions, 0);
+  std::ranges::copy(start, origin.predictions.begin());
 }
 
 // What brings the gradient to a size of about 1, so that Adam's epsilon and the weight decay mean
@@ -107,20 +107,19 @@ MlpLearner::MlpLearner(std::shared_ptr<const Engine> engine, MlpOptions options)
 
 std::unique_ptr<Model> MlpLearner::fit(const Features& features, const Objective& objective,
                                        const FitOptions& options) const {
-  Baseline baseline(features, objective, options);
-  resize_targets(baseline, options_.target_size, options.start);
+  StartingPoint origin(features, objective, options);
+  resize_targets(origin, options_.target_size, options.start);
   const auto& standardizer = features.derived<Standardizer>();
-  const size_t targets = baseline.unit.size();
+  const size_t targets = origin.unit.size();
   Random random(options.seed);
   const auto seed = random.bits();
   auto layers = random_layers(features.cols(), options_.hidden, targets, seed);
   if (!options.start.empty()) std::ranges::fill(layers.back(), 0);
-  auto model =
-      std::make_unique<NetworkModel>(engine_->make(std::move(layers), options_, seed),
-                                     Scaling{standardizer, baseline.constant, baseline.unit});
+  auto model = std::make_unique<NetworkModel>(engine_->make(std::move(layers), options_, seed),
+                                              Scaling{standardizer, origin.constant, origin.unit});
 
-  OutputObjective loss(objective, baseline);
-  const double factor = gradient_factor(loss, objective.data(), std::ranges::max(baseline.unit));
+  OutputObjective loss(objective, origin);
+  const double factor = gradient_factor(loss, objective.data(), std::ranges::max(origin.unit));
   dense::Panel<float> inputs;
   dense::Panel<float> results;
   for (int epoch = 1; epoch <= options_.epochs && !options.stop.stop_requested(); ++epoch) {

@@ -5,46 +5,32 @@ frameworks.
 """
 
 import importlib
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pyarrow  # noqa: F401  (It loads the Arrow library that the extension links.)
 
 from ._core import Error, Loss, __version__
-from ._problems import (
-    Choice,
-    CustomProblem,
-    Knapsack,
-    LinearProgram,
-    Newsvendor,
-    Portfolio,
-    Problem,
-    ShortestPath,
-    TopK,
-)
+from ._problems import BUILT_IN as _BUILT_IN
+from ._problems import CustomProblem, Problem
 
 if TYPE_CHECKING:
     from ._estimator import DecisionRegressor
     from ._tune_loss import tune_loss
 
+globals().update(_BUILT_IN)
 __all__ = [
-    "Choice",
     "CustomProblem",
     "DecisionRegressor",
     "Error",
-    "Knapsack",
-    "LinearProgram",
     "Loss",
-    "Newsvendor",
-    "Portfolio",
     "Problem",
-    "ShortestPath",
-    "TopK",
     "__version__",
     "tune_loss",
 ]
+__all__ += _BUILT_IN
 
 
-def __getattr__(name: str) -> object:
+def __getattr__(name: str) -> Any:
     """Imports scikit-learn and the frameworks only for those who use them."""
     if name in ("xgboost", "lightgbm", "torch"):
         return importlib.import_module(f".{name}", __name__)

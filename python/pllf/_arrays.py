@@ -108,8 +108,11 @@ def array_columns(values: NDArray[Any], names: Sequence[str]) -> Columns:
     return list(zip(names, values.T, strict=True))
 
 
-def make_frame(columns: Columns, name: str = "the data") -> _core.Frame:
-    return _core.Frame(name, [name for name, _ in columns], [values for _, values in columns])
+def make_frame(
+    columns: Columns, name: str = "the data", decimal: str = "", date_format: str = ""
+) -> _core.Frame:
+    names, values = [name for name, _ in columns], [values for _, values in columns]
+    return _core.Frame(name, names, values, decimal, date_format)
 
 
 def numbers(values: ArrayLike, what: str, dtype: type[Any] = np.float64) -> NDArray[Any]:

@@ -11,6 +11,8 @@ _Folds = Sequence[tuple[Sequence[int], Sequence[int]]]
 _Reduce = Callable[[_Doubles], _Doubles] | None
 
 __version__: str
+options: str
+problems: str
 
 class Error(ValueError): ...
 
@@ -36,11 +38,18 @@ class Loss:
     def intercepts(self) -> list[float]: ...
 
 class Frame:
-    def __init__(self, name: str, names: Sequence[str], values: list[Any], /) -> None: ...
+    def __init__(
+        self, name: str, names: Sequence[str], values: list[Any], decimal: str, date_format: str, /
+    ) -> None: ...
 
 class Description:
     def __init__(
-        self, options: dict[str, str], set: dict[str, str], solve: object, cost: object
+        self,
+        options: dict[str, str],
+        set: dict[str, str],
+        files: dict[str, bytes],
+        solve: object,
+        cost: object,
     ) -> None: ...
 
 class Solver:
@@ -60,19 +69,19 @@ class Solver:
         /,
     ) -> list[Loss]: ...
 
-class Search:
+class Training:
     def __init__(
-        self,
-        frame: Frame,
-        problem: Description,
-        settings: str,
-        folds: _Folds,
-        losses: list[Loss],
-        /,
+        self, frame: Frame, problem: Description, options: str, folds: _Folds, recipe: Path | None
     ) -> None: ...
-    @property
-    def too_few(self) -> bool: ...
-    def run(self, folder: Path, dispatch: Callable[..., None] | None) -> str: ...
+    def run(
+        self,
+        folder: Path,
+        destination: str,
+        uninstalled: Sequence[str],
+        dispatch: Callable[..., None] | None,
+        show: Callable[[float, str], None] | None,
+        bar: bool,
+    ) -> str: ...
     def run_job(self, job: str, /) -> tuple[_Doubles, _Doubles]: ...
 
 class Model:
@@ -84,7 +93,9 @@ class Model:
     @property
     def columns(self) -> list[str]: ...
     def predict(self, frame: Frame, /) -> _Doubles: ...
-    def decide(self, frame: Frame, problem: Description, threads: int, /) -> _Doubles: ...
+    def decide(
+        self, frame: Frame, problem: Description, threads: int, /
+    ) -> tuple[_Doubles, list[str]]: ...
     def regret(
         self, frame: Frame, problem: Description, weights: str, threads: int, /
     ) -> float: ...

@@ -1,79 +1,45 @@
 """The default search as a scikit-learn estimator."""
 
 import contextlib
+import importlib
+import inspect
 import json
 import os
 import tempfile
 import warnings
-from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
-from numbers import Integral, Real
+from numbers import Real
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin
-from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
-from . import _arrays, _core, _remote
+from . import _arrays, _core, _options, _remote
 from ._arrays import Columns, Doubles
+from ._display import Progress, Report
 from ._folds import folds_of
-from ._problems import Choice, File, Problem
+from ._problems import BUILT_IN, File, Problem
+from ._saved import Saved as _Saved  # A pickle of 0.1.0 looks for it here, by this name.
 
-_ROLES, _LISTS = ("group", "item", "time"), ("ignore", "keep", "categorical")
 _WEIGHTS = "(weights)"
 _FLOATS = {"dtype": [np.float64, np.float32], "ensure_all_finite": "allow-nan"}
-
-
-class _Saved:
-    """A model folder's files in memory, which is also how it pickles."""
-
-    def __init__(self, files: dict[str, bytes]) -> None:
-        self.files = files
-        if any(name.endswith(".xgboost.json") for name in files):
-            _arrays.load_xgboost()
-        with self.on_disk() as folder:
-            self.model = _core.Model(folder)
-        self.layout: dict[str, Any] = json.loads(files["model.json"])["schema"]["layout"]
-
-    @classmethod
-    def read(cls, folder: Path) -> Self:
-        return cls(_core.read_model(folder))
-
-    @contextlib.contextmanager
-    def on_disk(self) -> Iterator[Path]:
-        with tempfile.TemporaryDirectory() as folder:
-            for name, content in self.files.items():
-                Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
-                Path(folder, name).write_bytes(content)
-            yield Path(folder)
-
-    def problem(self) -> Problem:
-        saved = json.loads(self.files["model.json"])["problem"]
-        options, settings = self.model.problem, saved.get("set", {})
-        kind = options.pop("problem")
-        files = {
-            name: saved[name] for name in ("graph", "covariance", "lp") if options.pop(name, "")
-        }
-        problem = Problem(kind, options.pop("maximize", "") == "true", **options)
-        problem._set = settings
-        if not self.layout["group"] and any("=" in text for text in options.values()):
-            problem._items = self.model.targets
-        problem._files = {name: (Path(file).name, self.files[file]) for name, file in files.items()}
-        return problem
-
-    def __reduce__(self) -> tuple[type[Self], tuple[dict[str, bytes]]]:
-        return type(self), (self.files,)
-
-
-def _same(a: object, b: object) -> bool:
-    return a is b or (type(a) is type(b) and isinstance(a, str | Real | tuple | list) and a == b)
-
-
-def _listed(names: str | Sequence[str]) -> list[str]:
-    return [names] if isinstance(names, str) else [str(name) for name in names]
+_DEFAULTS = {"problem": None, **_options.DEFAULTS, "progress": None}
+_SIGNATURE = inspect.Signature(
+    [inspect.Parameter("self", inspect.Parameter.POSITIONAL_OR_KEYWORD)]
+    + [
+        inspect.Parameter(
+            name,
+            inspect.Parameter.POSITIONAL_OR_KEYWORD
+            if name == "problem"
+            else inspect.Parameter.KEYWORD_ONLY,
+            default=default,
+        )
+        for name, default in _DEFAULTS.items()
+    ]
+)
 
 
 class DecisionRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
@@ -81,48 +47,21 @@ class DecisionRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 
     `problem` defaults to `Choice()`. `cv` is a number of folds of adjacent decisions or dates, or a
     splitter that validates no row twice. `loss` is a name, a `Loss` or a list with one per target.
-    `n_jobs` defaults to every core. The other parameters are the command's options of the same
-    names; those that name columns need a data frame.
+    `n_jobs` defaults to every core. `progress` shows by default on a terminal and in a notebook.
+    The other parameters are the command's options of the same names; those that name columns need
+    a data frame.
 
-    After `fit`, `summary_` says in words what was found, and `validation_` has the figures.
+    After `fit`, `summary_` says in words what was found, `validation_` has the figures,
+    `importance_` the features that matter, and `report()` all of it on one page.
     """
 
-    def __init__(
-        self,
-        problem: Problem | None = None,
-        *,
-        model: str = "auto",
-        loss: str | _arrays.Losses = "auto",
-        cv: Any = None,
-        time_limit: float | None = None,
-        single: bool = False,
-        group: str | None = None,
-        item: str | None = None,
-        time: str | None = None,
-        gap: int = 0,
-        ignore: str | Sequence[str] = (),
-        keep: str | Sequence[str] = (),
-        categorical: str | Sequence[str] = (),
-        device: str = "cpu",
-        n_jobs: int | None = None,
-        random_state: Any = 0,
-    ) -> None:
+    def __init__(self, problem: Problem | None = None, **parameters: Any) -> None:
+        _SIGNATURE.bind(self, problem, **parameters)
+        for name, value in (_DEFAULTS | parameters).items():
+            setattr(self, name, value)
         self.problem = problem
-        self.model = model
-        self.loss = loss
-        self.cv = cv
-        self.time_limit = time_limit
-        self.single = single
-        self.group = group
-        self.item = item
-        self.time = time
-        self.gap = gap
-        self.ignore = ignore
-        self.keep = keep
-        self.categorical = categorical
-        self.device = device
-        self.n_jobs = n_jobs
-        self.random_state = random_state
+
+    __init__.__signature__ = _SIGNATURE  # type: ignore[attr-defined]
 
     def fit(
         self,
@@ -132,13 +71,16 @@ class DecisionRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         weights: ArrayLike | None = None,
         groups: ArrayLike | None = None,
         executor: Executor | None = None,
+        resume: File | None = None,
     ) -> Self:
         """`y` holds the true values, with NaN where one is unknown.
 
         `weights` says how much each row counts, and `groups` goes to the `cv` splitter. With an
-        `executor`, such as Dask's `client.get_executor()`, the search's fits run there.
+        `executor`, such as Dask's `client.get_executor()`, the search's fits run there. `resume` is
+        the folder that the model is meant for: the search keeps a record beside it, and the same
+        call goes on from there after an interruption.
         """
-        problem = Choice() if self.problem is None else self.problem
+        problem = BUILT_IN["Choice"]() if self.problem is None else self.problem
         if not isinstance(problem, Problem):
             raise TypeError(
                 f"problem must be one of pllf's, such as pllf.Choice(), not {problem!r}"
@@ -152,100 +94,95 @@ class DecisionRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         targets = self._target_names(problem, y, labels.shape[1], {name for name, _ in features})
         columns = [*features, *_arrays.array_columns(labels, targets), *self._weights(weights)]
         splits, count = folds_of(self.cv, X, y, groups)
-        settings = self._settings(targets, _arrays.is_frame(X), weights is not None)
-        inputs = _remote.Inputs(
-            columns,
-            problem,
-            targets,
-            self.group is not None,
-            json.dumps(settings | {"folds": count}),
-            splits,
-            [] if isinstance(self.loss, str) else _arrays.loss_list(self.loss),
-        )
-
-        with contextlib.ExitStack() as stack:
-            folder = Path(stack.enter_context(tempfile.TemporaryDirectory()), "model")
-            search = inputs.search(stack.enter_context(problem._described(targets, inputs.long)))
-            if search.too_few:
-                warnings.warn(
-                    "there are too few decisions to search on, so a ridge regression was fitted",
-                    stacklevel=2,
-                )
-            dispatcher = None
-            if executor is not None:
-                dispatcher = _remote.Dispatcher(executor, inputs)
-                stack.callback(dispatcher.close)
-            evidence = json.loads(search.run(folder, dispatcher))
-            saved = _Saved.read(folder)
-        for warning in evidence["warnings"]:
-            warnings.warn(warning, stacklevel=2)
-        if (validation := evidence.get("validation")) and validation["regret"]["mean"] < -1e-9:
-            warnings.warn(
-                "the regret is negative, so the solver misses the best decision", stacklevel=2
-            )
-        self.summary_: str = evidence["summary"]
-        self.validation_: dict[str, Any] | None = validation
-        self._flat, self._saved = np.asarray(y).ndim == 1, saved
+        options = _options.job_options(self.get_params(deep=False) | {"cv": count or None})
+        options |= {"targets": targets, "sample_weight": "" if weights is None else _WEIGHTS}
+        if not _arrays.is_frame(X):  # An array has no column of identifiers.
+            options["keep"] = [*options.get("keep", []), "*"]
+        inputs = _remote.Inputs(columns, problem, targets, self.group is not None, options, splits)
+        self._train(inputs, os.fspath(resume or ""), executor)
+        self._flat = np.asarray(y).ndim == 1
         self._fitted_with = self.get_params(deep=False)
         return self
 
-    def predict(self, X: Any) -> Doubles:
-        """The values to hand to the problem, in the shape of `y`."""
-        values = self._fitted().predict(_arrays.make_frame(self._features(X), "X"))
-        return values[:, 0] if self._flat else values
+    def refit(self, X: Any, y: Any, *, weights: ArrayLike | None = None) -> Self:
+        """Fits the same recipe to new rows, with no search. A refusal changes nothing."""
+        self._require_no_change()
+        layout, weights = self._saved.layout, _arrays.in_step(X, weights, "weights")
+        if weights is None and layout["sample_weight"] == _WEIGHTS:
+            weights = np.ones(len(X))
+        columns = [*self._labelled(X, y), *self._weights(weights)]
+        parameters = {
+            name: getattr(self, name)
+            for name, option in _options.OPTIONS.items()
+            if option["for_refit"] and name != "random_state"  # The recipe has its seed.
+        }
+        options = _options.job_options(parameters)
+        options["sample_weight"] = "" if weights is None else _WEIGHTS
+        problem = self.problem or self._saved.problem()
+        inputs = _remote.Inputs(
+            columns, problem, self._fitted().targets, bool(layout["group"]), options, []
+        )
+        with self._saved.on_disk() as recipe:
+            self._train(inputs, str(recipe), None, recipe)
+        self._fitted_with = self.get_params(deep=False)
+        return self
 
-    def decide(self, X: Any) -> Doubles:
+    def predict(self, X: Any) -> Any:
+        """The values to hand to the problem, in the shape of `y`."""
+        model = self._fitted()
+        return self._output(model.predict(self._frame(self._features(X), "X")), model.targets, X)
+
+    def decide(self, X: Any) -> Any:
         """The amount of each item, in the shape of `y`: 1 or 0, a quantity or a weight.
 
         In a wide table a linear program's other variables follow the items.
         """
-        with self._problem() as problem:
-            frame = _arrays.make_frame(self._features(X), "X")
-            amounts = self._fitted().decide(frame, problem, self._threads())
-        return amounts[:, 0] if self._flat and amounts.shape[1] == 1 else amounts
+        problem, frame = self._problem(), self._frame(self._features(X), "X")
+        amounts, names = self._fitted().decide(frame, problem, _options.threads(self.n_jobs))
+        return self._output(amounts, names, X)
 
     def score(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> float:
         """Minus the mean regret per decision, so that higher is better."""
-        targets = self._fitted().targets
-        named = len(targets) > 1 and targets != [f"y{j}" for j in range(len(targets))]
-        y = _arrays.in_order(_arrays.in_step(X, y, "y"), targets, must_match=named)
-        labels = _arrays.rectangle(y, "y")
         weights = self._weights(_arrays.in_step(X, sample_weight, "sample_weight"))
-        if labels.shape[1] != len(targets):
-            raise ValueError(f"y has {labels.shape[1]} columns, but the model has {len(targets)}")
-        features = [column for column in self._features(X) if column[0] not in targets]
-        columns = [*features, *_arrays.array_columns(labels, targets)]
-        with self._problem() as problem:
-            frame = _arrays.make_frame([*columns, *weights])
-            return -self._fitted().regret(
-                frame, problem, _WEIGHTS if weights else "", self._threads()
+        frame = self._frame([*self._labelled(X, y), *weights], "the data")
+        threads = _options.threads(self.n_jobs)
+        return -self._fitted().regret(frame, self._problem(), _WEIGHTS if weights else "", threads)
+
+    def report(self) -> Report:
+        """The regrets, the tuned loss, the features that matter and the costliest decisions."""
+        self._fitted()
+        if "report.html" not in self._saved.files:
+            raise ValueError("this model was saved without a report; fit it again")
+        return Report(self._saved.files["report.html"].decode())
+
+    def set_output(self, *, transform: str | None = None) -> Self:
+        """With "pandas" or "polars", `predict` and `decide` return frames with named columns."""
+        if transform not in (None, "default", "pandas", "polars"):
+            raise ValueError(
+                f'transform must be "default", "pandas" or "polars", not {transform!r}'
             )
+        if transform is not None:
+            self._sklearn_output_config = {"transform": transform}  # Which `clone` keeps.
+        return self
 
     def save(self, folder: File) -> None:
         """Writes a model folder that the command reads. It replaces only an earlier model.
 
         The problem is saved as it now stands. Any other parameter takes effect through `fit`.
         """
-        self._fitted()
-        changed = {
-            name
-            for name, value in self.get_params(deep=False).items()
-            if not _same(value, self._fitted_with[name])
-        }
-        if stale := sorted(changed - {"problem", "n_jobs"}):
-            raise ValueError(
-                f"{stale[0]} was changed after the model was fitted; fit again, or set it back"
-            )
-        with self._saved.on_disk() as source, self._problem() as problem:
-            _core.copy_model(source, Path(folder), problem if "problem" in changed else None)
+        self._require_no_change()
+        changed = self.problem is not self._fitted_with["problem"]
+        with self._saved.on_disk() as source:
+            _core.copy_model(source, Path(folder), self._problem() if changed else None)
 
     @classmethod
     def load(cls, folder: File, problem: Problem | None = None) -> Self:
         """Opens a model folder, from `save` or `pllf tune`. `problem` replaces the one it holds."""
         saved = _Saved.read(Path(folder))
-        layout = saved.layout
         roles = {
-            role: layout[role] for role in _ROLES + _LISTS if layout[role] not in ("", [], ["*"])
+            role: value
+            for role, value in saved.layout.items()
+            if role in _DEFAULTS and value not in ("", [], ["*"])
         }
         self = cls(saved.problem(), **roles)
         self._saved, self._fitted_with = saved, self.get_params(deep=False)
@@ -258,10 +195,10 @@ class DecisionRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        """A pickle of 0.1.0 has no record of what its model was fitted with."""
-        super().__setstate__(state)
-        if "_saved" in state and "_fitted_with" not in state:
-            self._fitted_with = self.get_params(deep=False)
+        """A pickle of an earlier release lacks the parameters that came since."""
+        super().__setstate__(_DEFAULTS | state)
+        if "_saved" in state:
+            self._fitted_with = self.get_params(deep=False) | state.get("_fitted_with", {})
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_saved")
@@ -277,11 +214,72 @@ class DecisionRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         return self._saved.model
 
-    def _problem(self) -> contextlib.AbstractContextManager[_core.Description]:
+    def _train(
+        self,
+        inputs: _remote.Inputs,
+        destination: str,
+        executor: Executor | None,
+        recipe: Path | None = None,
+    ) -> None:
+        may_use_trees = recipe is None and self.model in ("auto", "xgboost")
+        uninstalled = ["xgboost"] if may_use_trees and not _arrays.load_xgboost() else []
+        training = inputs.training(recipe)
+        with contextlib.ExitStack() as stack:
+            folder = Path(stack.enter_context(tempfile.TemporaryDirectory()), "model")
+            progress = stack.enter_context(contextlib.closing(Progress(self.progress)))
+            dispatcher = None
+            if executor is not None:
+                dispatcher = _remote.Dispatcher(executor, inputs)
+                stack.callback(dispatcher.close)
+            show = progress.show if progress.wanted else None
+            evidence = json.loads(
+                training.run(folder, destination, uninstalled, dispatcher, show, progress.bar)
+            )
+            saved = _Saved.read(folder)
+        if (validation := evidence["validation"]) and validation["regret"]["mean"] < -1e-9:
+            evidence["warnings"].append(
+                "the regret is negative, so the solver misses the best decision"
+            )
+        for warning in evidence["warnings"]:
+            warnings.warn(warning, stacklevel=3)
+        self.summary_: str = evidence["summary"]
+        self.validation_: dict[str, Any] | None = validation
+        self.importance_: dict[str, dict[str, float]] = dict(evidence["importance"])
+        self._saved = saved
+
+    def _require_no_change(self) -> None:
+        self._fitted()
+        free = ("problem", "n_jobs", "progress", "decimal", "date_format")
+        for name, value in self.get_params(deep=False).items():
+            if name not in free and not _same(value, self._fitted_with[name]):
+                raise ValueError(
+                    f"{name} was changed after the model was fitted; fit again, or set it back"
+                )
+
+    def _problem(self) -> _core.Description:
+        targets, long = self._fitted().targets, bool(self._saved.layout["group"])
+        return (self.problem or self._saved.problem())._described(targets, long)
+
+    def _frame(self, columns: Columns, name: str) -> _core.Frame:
+        return _arrays.make_frame(columns, name, self.decimal or "", self.date_format or "")
+
+    def _labelled(self, X: Any, y: Any) -> Columns:
+        """The features, and the labels under the fitted model's names."""
         targets = self._fitted().targets
-        return (self.problem or self._saved.problem())._described(
-            targets, bool(self._saved.layout["group"])
-        )
+        named = len(targets) > 1 and targets != [f"y{j}" for j in range(len(targets))]
+        y = _arrays.in_order(_arrays.in_step(X, y, "y"), targets, must_match=named)
+        labels = _arrays.rectangle(y, "y")
+        if labels.shape[1] != len(targets):
+            raise ValueError(f"y has {labels.shape[1]} columns, but the model has {len(targets)}")
+        features = [column for column in self._features(X) if column[0] not in targets]
+        return [*features, *_arrays.array_columns(labels, targets)]
+
+    def _output(self, values: Doubles, names: list[str], X: Any) -> Any:
+        library = getattr(self, "_sklearn_output_config", {}).get("transform", "default")
+        if library == "default":
+            return values[:, 0] if self._flat and values.shape[1] == 1 else values
+        frame = importlib.import_module(library).DataFrame(dict(zip(names, values.T, strict=True)))
+        return frame.set_axis(X.index) if library == "pandas" and hasattr(X, "iloc") else frame
 
     def _features(self, X: Any, reset: bool = False) -> Columns:
         """A data frame's columns go by name, and an array's by position."""
@@ -315,47 +313,9 @@ class DecisionRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             (_WEIGHTS, check_array(_arrays.unmasked(weights), dtype=np.float64, ensure_2d=False))
         ]
 
-    def _threads(self) -> int:
-        """0 for every core. As in scikit-learn, -2 is all but one."""
-        if not (self.n_jobs is None or isinstance(self.n_jobs, Integral)):
-            raise TypeError(f"n_jobs must be a number, not {self.n_jobs!r}")
-        count = int(self.n_jobs or 0)
-        return count if count >= 0 else max(len(os.sched_getaffinity(0)) + 1 + count, 1)
 
-    def _settings(self, targets: list[str], named: bool, weighted: bool) -> dict[str, object]:
-        for name, kind in (("time_limit", Real), ("gap", Integral)):
-            value = getattr(self, name)
-            if value is not None and not isinstance(value, kind):
-                raise TypeError(f"{name} must be a number, not {value!r}")
-        if self.gap < 0 or not (self.time_limit is None or 0 < self.time_limit < np.inf):
-            raise ValueError("gap must be 0 or more, and time_limit positive and finite")
-        if self.single not in (True, False):
-            raise TypeError(f"single must be True or False, not {self.single!r}")
-        if not all(np.ndim(getattr(self, role)) == 0 for role in _ROLES):
-            raise TypeError("group, item and time each name one column; join several into one")
-        seed = self.random_state
-        if not isinstance(seed, Integral) or int(seed) < 0:
-            seed = check_random_state(seed).randint(2**31)
-        layout = {
-            "targets": targets,
-            "ignore": _listed(self.ignore),
-            "keep": _listed(self.keep) if named else ["*"],
-            "categorical": _listed(self.categorical),
-            "sample_weight": _WEIGHTS if weighted else "",
-            **{role: "" if (name := getattr(self, role)) is None else str(name) for role in _ROLES},
-        }
-        return {
-            "table": layout,
-            "model": str(self.model),
-            "loss": self.loss if isinstance(self.loss, str) else "auto",
-            "device": str(self.device),
-            "gap": int(self.gap),
-            "single": bool(self.single),
-            "seed": int(seed),
-            "threads": self._threads(),
-            "time_limit": float(self.time_limit or 0),
-            "has_xgboost": self.model in ("auto", "xgboost") and _arrays.load_xgboost(),
-        }
+def _same(a: object, b: object) -> bool:
+    return a is b or (type(a) is type(b) and isinstance(a, str | Real | tuple | list) and a == b)
 
 
 def _unnamed(count: int) -> list[str]:

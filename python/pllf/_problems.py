@@ -1,12 +1,15 @@
 """The decision problems. Where a number or a node is expected, a column's name gives each
-decision its own."""
+decision its own.
 
-import contextlib
+`Choice`, `TopK` and the other built-in classes are made below, from the library's descriptors.
+"""
+
 import csv
+import inspect
 import io
+import json
 import os
-import tempfile
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from types import MappingProxyType
 from typing import Any
@@ -18,8 +21,14 @@ from . import _arrays, _core
 from ._arrays import Doubles
 
 File = str | os.PathLike[str]
-Setting = float | str
-PerItem = Setting | Iterable[Setting] | Mapping[str, Setting]
+
+_KINDS: dict[str, dict[str, Any]] = {kind["name"]: kind for kind in json.loads(_core.problems)}
+FILE_OPTIONS = {
+    option["name"]
+    for kind in _KINDS.values()
+    for option in kind["options"]
+    if option["type"] in ("graph", "matrix", "program")
+}
 
 
 def _text(value: object) -> str:
@@ -41,7 +50,10 @@ def _csv(rows: Iterable[Iterable[object]]) -> bytes:
 class Problem:
     """What is decided. It holds the contents of its files, so it can travel to other machines."""
 
-    _numbered: Mapping[str, str] = MappingProxyType({})  # A pickle of 0.1.0 has none.
+    _numbered: Mapping[str, str] = MappingProxyType({})
+    # A graph or a matrix that was given as data, and is written out once the items are known.
+    _edges: Sequence[tuple[object, ...]] = ()
+    _covariance: Doubles | None = None
 
     def __init__(self, kind: str, maximize: bool = False, **options: object) -> None:
         self._options = {"problem": kind, **{name: _text(v) for name, v in options.items()}}
@@ -88,28 +100,61 @@ class Problem:
     def _rows(values: ArrayLike, what: str) -> Doubles:
         return _arrays.rectangle(np.atleast_2d(_arrays.numbers(values, what)), what)
 
-    def _read(self, option: str, file: File) -> None:
-        self._files[option] = (Path(file).name, Path(file).read_bytes())
+    def _take(self, option: str, kind: str, value: Any) -> None:
+        """An option that is more than a text."""
+        if kind == "settings":
+            self._set = {name: _text(own) for name, own in (value or {}).items()}
+        elif kind == "program" or isinstance(value, str | os.PathLike):
+            self._files[option] = (Path(value).name, Path(value).read_bytes())
+        elif kind == "matrix":
+            self._covariance = _arrays.rectangle(value, f"the {option}").copy()
+            self._items = _arrays.column_names(value) if _arrays.is_frame(value) else None
+        else:
+            if _arrays.is_frame(value):
+                value = zip(value["name"], value["from"], value["to"], strict=True)
+            self._edges = [tuple(edge) for edge in value]
+            if {len(edge) for edge in self._edges} not in ({2}, {3}):
+                raise ValueError("every edge must be (from, to), or every edge (name, from, to)")
+            if len(self._edges[0]) == 3:
+                self._items = list(dict.fromkeys(str(edge[0]) for edge in self._edges))
+
+    def _option_of(self, kind: str) -> str | None:
+        options = _KINDS.get(self._options["problem"], {}).get("options", [])
+        return next((option["name"] for option in options if option["type"] == kind), None)
 
     def _item_names(self, values: Any, width: int) -> list[str]:
         if names := _arrays.target_names(values):
+            listed = self._option_of("program") and self._items
+            if listed and sorted(map(_core.fold, listed)) != sorted(map(_core.fold, names)):
+                raise ValueError(f"items is {self._items}, but the values' columns are {names}")
             return names
         if self._items is not None and len(self._items) != width:
             raise ValueError(f"the problem has {len(self._items)} items, but there are {width}")
         return self._items or [f"y{j}" for j in range(width)]
 
     def _file_contents(self, items: Sequence[str]) -> dict[str, tuple[str, bytes]]:
-        return self._files
+        files = dict(self._files)
+        if (edges := self._edges) and (option := self._option_of("graph")):
+            if len(edges[0]) == 2:
+                if len(edges) != len(items):
+                    raise ValueError(
+                        f"there are {len(edges)} unnamed edges for {len(items)} targets"
+                    )
+                edges = [(item, *edge) for item, edge in zip(items, edges, strict=True)]
+            files[option] = (f"{option}.csv", _csv([("name", "from", "to"), *edges]))
+        if (matrix := self._covariance) is not None and (option := self._option_of("matrix")):
+            names = self._items or items
+            if matrix.shape != (len(names), len(names)):
+                raise ValueError(f"the {option} is {matrix.shape} for {len(names)} items")
+            files[option] = (f"{option}.csv", _csv([names, *matrix.tolist()]))
+        return files
 
-    @contextlib.contextmanager
-    def _described(self, items: Sequence[str], long: bool = False) -> Iterator[_core.Description]:
-        with contextlib.ExitStack() as stack:
-            options = {**self._options, **({} if long or "0" in items else self._numbered)}
-            for option, (name, content) in self._file_contents(items).items():
-                file = Path(stack.enter_context(tempfile.TemporaryDirectory())) / name
-                file.write_bytes(content)
-                options[option] = str(file)
-            yield _core.Description(options, self._set, *self._functions)
+    def _described(self, items: Sequence[str], long: bool = False) -> _core.Description:
+        files = self._file_contents(items)
+        options = {**self._options, **({} if long or "0" in items else self._numbered)}
+        options |= {option: name for option, (name, _) in files.items()}
+        contents = {option: content for option, (_, content) in files.items()}
+        return _core.Description(options, self._set, contents, *self._functions)
 
     def _solver(self, values: Any, known: Any) -> _core.Solver:
         items = self._item_names(values, np.shape(values)[-1] if np.ndim(values) else 1)
@@ -117,116 +162,68 @@ class Problem:
             raise TypeError(f"known must be a data frame, not {type(known).__name__}")
         known = _arrays.in_step(values, known, "known")
         columns = [("(none)", np.zeros(1))] if known is None else _arrays.frame_columns(known)
-        with self._described(items) as description:
-            return _core.Solver(description, items, _arrays.make_frame(columns, "`known`"))
+        return _core.Solver(self._described(items), items, _arrays.make_frame(columns, "`known`"))
 
 
-class Choice(Problem):
-    """Takes the cheapest item. A single target is the first option's cost less the second's."""
-
-    def __init__(self, maximize: bool = False) -> None:
-        super().__init__("choice", maximize)
-
-
-class TopK(Problem):
-    """Takes the k cheapest items."""
-
-    def __init__(self, k: int | str, maximize: bool = False) -> None:
-        super().__init__("top-k", maximize, k=k)
+_FORMS = {
+    "per_item": "A number, a column, a list in the targets' order, or a dict by item.",
+    "settings": "A dict.",
+    "graph": "A file, a frame, or a list of such triples or of (from, to) in the targets' order.",
+    "matrix": "A file, a data frame, or an array in the targets' order.",
+    "program": "`items` names them if the targets have no names.",
+}
 
 
-class Knapsack(Problem):
-    """Takes the items of most value whose weights fit the capacity."""
+def _make_class(kind: dict[str, Any]) -> type[Problem]:
+    def parameter(name: str, default: object = inspect.Parameter.empty) -> inspect.Parameter:
+        return inspect.Parameter(name, inspect.Parameter.POSITIONAL_OR_KEYWORD, default=default)
 
-    def __init__(self, weights: PerItem, capacity: Setting) -> None:
-        super().__init__("knapsack", weights=weights, capacity=capacity)
+    optional = {"flag": False, "settings": None}
+    listed = [parameter("self")]
+    for option in kind["options"]:
+        listed.append(
+            parameter(option["python_name"], optional.get(option["type"], inspect.Parameter.empty))
+        )
+        if option["type"] == "program":
+            listed.append(parameter("items", None))
+    signature = inspect.Signature(sorted(listed, key=lambda one: one.default is not one.empty))
 
+    def __init__(self: Problem, *args: Any, **keywords: Any) -> None:
+        given = signature.bind(self, *args, **keywords).arguments
+        texts, others = {}, []
+        for option in kind["options"]:
+            name, form, value = option["name"], option["type"], given.get(option["python_name"])
+            if form == "flag" and value not in (None, True, False):
+                raise TypeError(f"{name} must be True or False, not {value!r}")
+            if form in ("number", "per_item"):
+                texts[name] = value
+            elif form == "node" or (form == "flag" and value):
+                texts[name] = str(value) if form == "node" else "true"
+            elif form != "flag":
+                others.append((name, form, value))
+        Problem.__init__(self, kind["name"], texts.pop("maximize", "") == "true", **texts)
+        for other in others:
+            self._take(*other)
+        if given.get("items") is not None:
+            self._items = list(given["items"])
 
-class Newsvendor(Problem):
-    """Orders a quantity of each item, with a cost per unit too few and per unit too many."""
-
-    def __init__(self, underage: PerItem, overage: PerItem) -> None:
-        super().__init__("newsvendor", underage=underage, overage=overage)
-
-
-class ShortestPath(Problem):
-    """Takes the cheapest path.
-
-    `graph` is a file or data frame of `name,from,to`, or a list of those triples, or of
-    `(from, to)` in the order of the targets.
-    """
-
-    def __init__(self, graph: Any, origin: object, destination: object) -> None:
-        super().__init__("shortest-path", **{"from": str(origin), "to": str(destination)})  # type: ignore[arg-type]
-        self._edges: list[tuple[object, ...]] = []
-        if isinstance(graph, str | os.PathLike):
-            self._read("graph", graph)
-            return
-        if _arrays.is_frame(graph):
-            graph = zip(graph["name"], graph["from"], graph["to"], strict=True)
-        self._edges = [tuple(edge) for edge in graph]
-        if {len(edge) for edge in self._edges} not in ({2}, {3}):
-            raise ValueError("every edge must be (from, to), or every edge (name, from, to)")
-        if len(self._edges[0]) == 3:
-            self._items = list(dict.fromkeys(str(edge[0]) for edge in self._edges))
-
-    def _file_contents(self, items: Sequence[str]) -> dict[str, tuple[str, bytes]]:
-        edges = self._edges
-        if edges and self._items is None:
-            if len(edges) != len(items):
-                raise ValueError(f"there are {len(edges)} unnamed edges for {len(items)} targets")
-            edges = [(item, *edge) for item, edge in zip(items, edges, strict=True)]
-        return self._files or {"graph": ("graph.csv", _csv([("name", "from", "to"), *edges]))}
-
-
-class Portfolio(Problem):
-    """Long-only weights of most return that sum to at most 1, with a deviation of at most `risk`.
-
-    `covariance` is a file or data frame with the items as its header, or an array in the order of
-    the targets.
-    """
-
-    def __init__(self, covariance: Any, risk: Setting) -> None:
-        super().__init__("portfolio", risk=risk)
-        if isinstance(covariance, str | os.PathLike):
-            self._read("covariance", covariance)
-            return
-        self._covariance = _arrays.rectangle(covariance, "the covariance").copy()
-        if _arrays.is_frame(covariance):
-            self._items = _arrays.column_names(covariance)
-
-    def _file_contents(self, items: Sequence[str]) -> dict[str, tuple[str, bytes]]:
-        if self._files:
-            return self._files
-        names = self._items or items
-        if self._covariance.shape != (len(names), len(names)):
-            raise ValueError(f"the covariance is {self._covariance.shape} for {len(names)} items")
-        return {"covariance": ("covariance.csv", _csv([names, *self._covariance.tolist()]))}
+    __init__.__signature__ = signature  # type: ignore[attr-defined]
+    lines = [
+        f"`{option['python_name']}`: {option['help']}. {_FORMS.get(option['type'], '')}".strip()
+        for option in kind["options"]
+    ]
+    body = {
+        "__init__": __init__,
+        "__doc__": "\n".join([kind["help"], "", *lines]),
+        "__module__": __name__,
+    }
+    return type(kind["python_name"], (Problem,), body)
 
 
-class LinearProgram(Problem):
-    """Any LP or MIP in an `.lp` or `.mps` file.
-
-    The targets' names, or else `items`, are the variables whose objective coefficients are
-    predicted. `set` gives, by name, a row's right-hand side or a variable's fixed value.
-    """
-
-    def __init__(
-        self,
-        file: File,
-        items: Sequence[str] | None = None,
-        set: Mapping[str, Setting] | None = None,
-    ) -> None:
-        super().__init__("lp")
-        self._read("lp", file)
-        self._items = None if items is None else list(items)
-        self._set = {name: _text(value) for name, value in (set or {}).items()}
-
-    def _item_names(self, values: Any, width: int) -> list[str]:
-        names = super()._item_names(values, width)
-        if sorted(map(_core.fold, self._items or names)) != sorted(map(_core.fold, names)):
-            raise ValueError(f"items is {self._items}, but the values' columns are {names}")
-        return names
+BUILT_IN: dict[str, Callable[..., Problem]] = {
+    kind["python_name"]: _make_class(kind) for kind in _KINDS.values()
+}
+globals().update(BUILT_IN)  # Where pickle looks for them.
 
 
 class CustomProblem(Problem):

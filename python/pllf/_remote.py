@@ -1,10 +1,12 @@
 """A search's fits, on a `concurrent.futures` executor."""
 
+import json
 import threading
 import uuid
 from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from . import _arrays, _core
@@ -22,18 +24,19 @@ class Inputs:
     problem: Problem
     items: list[str]
     long: bool
-    settings: str
+    options: dict[str, Any]
     folds: list[tuple[list[int], list[int]]]
-    losses: list[_core.Loss]
 
-    def search(self, description: _core.Description) -> _core.Search:
-        frame = _arrays.make_frame(self.columns)
-        return _core.Search(frame, description, self.settings, self.folds, self.losses)
+    def training(self, recipe: Path | None = None) -> _core.Training:
+        spelling = (self.options.get(name) or "" for name in ("decimal", "date_format"))
+        frame = _arrays.make_frame(self.columns, "the data", *spelling)
+        problem = self.problem._described(self.items, self.long)
+        return _core.Training(frame, problem, json.dumps(self.options), self.folds, recipe)
 
 
 # A worker process keeps its latest searches, so that their folds are prepared once.
 _KEPT = 2
-_searches: dict[str, _core.Search] = {}
+_searches: dict[str, _core.Training] = {}
 _preparing = threading.Lock()
 
 
@@ -44,8 +47,7 @@ def run_job(token: str, job: str, inputs: Inputs | None) -> Result | None:
             if inputs is None:
                 return None
             _arrays.load_xgboost()
-            with inputs.problem._described(inputs.items, inputs.long) as description:
-                _searches[token] = inputs.search(description)
+            _searches[token] = inputs.training()
             for old in list(_searches)[:-_KEPT]:
                 del _searches[old]
         search = _searches[token]

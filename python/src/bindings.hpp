@@ -12,7 +12,7 @@
 
 #include <stop_token>
 
-#include "pllf/training_job.hpp"
+#include "pllf/training_table.hpp"
 
 /// The private module `pllf._core`. The package's Python files give it its public form.
 namespace pllf::python {
@@ -72,8 +72,9 @@ struct Description {
 using RowFolds = std::vector<std::pair<std::vector<size_t>, std::vector<size_t>>>;
 
 /// [decisions, variables] for a wide table, and one number per row for a long one.
-Matrix<double> amounts_of(const Decisions& decisions, const Rows& rows);
+Matrix<double> amounts_of(const Decisions& decisions, const DecisionRows& rows);
 
+void bind_catalogue(nb::module_& module);
 void bind_losses(nb::module_& module);
 void bind_model(nb::module_& module);
 void bind_problems(nb::module_& module);

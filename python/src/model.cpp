@@ -1,6 +1,7 @@
 #include "bindings.hpp"
 #include "pllf/names.hpp"
 #include "pllf/target_check.hpp"
+#include "pllf/validation.hpp"
 
 namespace pllf::python {
 namespace {
@@ -15,7 +16,7 @@ struct Applied {
     }
   }
 
-  Rows rows;
+  DecisionRows rows;
   Matrix<double> predictions;
 };
 
@@ -24,9 +25,9 @@ auto with_problem(const SavedModel& model, const Frame& frame, const Description
   const auto custom = given.custom();
   const nb::gil_scoped_release released;
   Applied applied(model, frame, use);
-  const PosedProblem posed = model.pose(given.spec, frame.table, applied.rows, custom);
-  std::optional<decltype(work(posed.problem(), applied))> result;
-  with_threads(custom ? 1 : threads, [&] { result = work(posed.problem(), applied); });
+  const TableProblem bound = model.bind_problem(given.spec, frame.table, applied.rows, custom);
+  std::optional<decltype(work(bound, applied))> result;
+  with_threads(custom ? 1 : threads, [&] { result = work(bound, applied); });
   return std::move(*result);
 }
 
@@ -53,19 +54,22 @@ void bind_model(nb::module_& module) {
       .def(
           "decide",
           [](const SavedModel& model, const Frame& frame, const Description& problem, int threads) {
-            return to_numpy(with_problem(
+            auto [amounts, names] = with_problem(
                 model, frame, problem, predicting, threads,
-                [](const Problem& posed, const Applied& on) {
-                  return amounts_of(decide(posed, on.rows.data, on.predictions), on.rows);
-                }));
+                [&](const TableProblem& bound, const Applied& on) {
+                  return std::pair(
+                      amounts_of(decide(bound.problem(), on.rows.data, on.predictions), on.rows),
+                      model.schema.grouped() ? model.schema.targets : bound.variables());
+                });
+            return std::pair(to_numpy(std::move(amounts)), names);
           })
       .def("regret", [](SavedModel model, const Frame& frame, const Description& problem,
                         const std::string& weights, int threads) {
         if (!weights.empty()) model.schema.layout.sample_weight = weights;
         return with_problem(
             model, frame, problem, evaluating, threads,
-            [](const Problem& posed, const Applied& on) {
-              const double regret = Hindsight(posed, on.rows.data).regret(on.predictions);
+            [](const TableProblem& bound, const Applied& on) {
+              const double regret = Hindsight(bound.problem(), on.rows.data).regret(on.predictions);
               require(!std::isnan(regret),
                       "no decision has all its targets, so regret cannot be scored");
               return regret;

@@ -14,7 +14,8 @@ bool take_numbers(nb::handle values, GivenColumn& column) {
 
 // Each column is a NumPy array of floats, or an Arrow array.
 void make_frame(Frame* self, const std::string& name, const std::vector<std::string>& names,
-                const nb::list& values) {
+                const nb::list& values, const std::string& decimal,
+                const std::string& date_format) {
   std::vector<GivenColumn> columns;
   nb::list owners;
   for (const nb::handle own : values) {
@@ -31,7 +32,9 @@ void make_frame(Frame* self, const std::string& name, const std::vector<std::str
           concat("the column \"", column.name, "\" is not an array of floats").c_str());
     }
   }
-  new (self) Frame{Table(name, columns), owners};
+  new (self) Frame{
+      Table(name, columns, JobOptions{.decimal = decimal, .date_format = date_format}.spelling()),
+      owners};
 }
 
 }  // namespace
@@ -49,6 +52,7 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
 #endif
   });
   nb::class_<Frame>(module, "Frame").def("__init__", make_frame);
+  bind_catalogue(module);
   bind_losses(module);
   bind_problems(module);
   bind_search(module);

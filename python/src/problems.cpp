@@ -31,19 +31,19 @@ class Solver {
  public:
   Solver(Description description, const std::vector<std::string>& items, const Frame& known)
       : description_(std::move(description)), items_(items.size()) {
-    Rows rows{.data = {.labels = {known.table.rows(), items_}},
-              .source = index_range(0, known.table.rows())};
+    DecisionRows rows{.data = {.labels = {known.table.rows(), items_}},
+                      .source = index_range(0, known.table.rows())};
     const Schema schema{.targets = items, .items = items};
     const auto custom = description_.custom();
     problem_ = unlocked([&] {
-      return PosedProblem(description_.spec, schema, known.table, rows, custom).shared();
+      return TableProblem(description_.spec, schema, known.table, rows, custom).shared();
     });
     known_ = std::move(rows.data.known);
   }
 
   Result solve(const Rectangle<double>& values, const std::vector<size_t>& rows) const {
     return to_numpy(run([&] {
-      const Rows all{dataset(values, rows)};
+      const DecisionRows all{dataset(values, rows)};
       return amounts_of(decide(*problem_, all.data, all.data.labels), all);
     }));
   }
@@ -75,7 +75,7 @@ class Solver {
       return matrix_of(nb::cast<Rectangle<double>>(train(losses, fold.training, fold.validation)));
     };
     return run([&] {
-      Rows rows{.data = dataset(truth, {}), .source = index_range(0, truth.shape(0))};
+      DecisionRows rows{.data = dataset(truth, {}), .source = index_range(0, truth.shape(0))};
       Dataset& data = rows.data;
       if (folds.empty()) {
         if (auto shared = features ? SharedDates::find(features->table, {}, rows) : std::nullopt) {
@@ -138,7 +138,7 @@ std::shared_ptr<const Problem> Description::custom(const std::stop_token& stop) 
   return std::make_shared<CustomProblem>(options);
 }
 
-Matrix<double> amounts_of(const Decisions& decisions, const Rows& rows) {
+Matrix<double> amounts_of(const Decisions& decisions, const DecisionRows& rows) {
   const Dataset& data = rows.data;
   std::vector<double> amounts;
   for (size_t i = 0; i < decisions.size(); ++i) {
@@ -155,11 +155,16 @@ void bind_problems(nb::module_& module) {
   nb::class_<Description>(module, "Description")
       .def(
           "__init__",
-          [](Description* self, Words options, Words set, nb::object solve, nb::object cost) {
+          [](Description* self, Words options, Words set,
+             const std::map<std::string, nb::bytes>& files, nb::object solve, nb::object cost) {
             new (self) Description{
                 {std::move(options), std::move(set)}, std::move(solve), std::move(cost)};
+            for (const auto& [option, content] : files) {
+              self->spec.held[option] =
+                  std::make_shared<std::string>(content.c_str(), content.size());
+            }
           },
-          "options"_a, "set"_a, "solve"_a.none(), "cost"_a.none());
+          "options"_a, "set"_a, "files"_a, "solve"_a.none(), "cost"_a.none());
   nb::class_<Solver>(module, "Solver")
       .def(nb::init<Description, const std::vector<std::string>&, const Frame&>())
       .def("solve", &Solver::solve)

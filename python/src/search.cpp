@@ -1,9 +1,9 @@
 #include <future>
 
 #include "bindings.hpp"
-#include "pllf/learners.hpp"
-#include "pllf/linear.hpp"
-#include "pllf/summary.hpp"
+#include "pllf/progress.hpp"
+#include "pllf/refit.hpp"
+#include "pllf/train.hpp"
 
 namespace pllf::python {
 namespace {
@@ -11,21 +11,26 @@ namespace {
 using namespace nb::literals;
 using nlohmann::json;
 
-// Runs `work` on another thread, while this one looks out for Ctrl-C. Needs the GIL.
-void interruptibly(std::stop_source& abandon, const std::function<void()>& work) {
+// Runs `work` on another thread, while this one looks out for Ctrl-C and calls `meanwhile`. Needs
+// the GIL.
+void interruptibly(std::stop_source& abandon, const std::function<void()>& work,
+                   const std::function<void()>& meanwhile) {
   auto running = std::async(std::launch::async, work);
   const auto wait = [&] { return running.wait_for(std::chrono::milliseconds(50)); };
-  while (unlocked(wait) != std::future_status::ready) {
-    if (PyErr_CheckSignals() == 0) continue;
-    const auto interrupt = std::make_exception_ptr(nb::python_error());
+  try {
+    for (bool done = false; !done; meanwhile()) {
+      done = unlocked(wait) == std::future_status::ready;
+      if (PyErr_CheckSignals() != 0) throw nb::python_error();
+    }
+  } catch (...) {
     abandon.request_stop();
     unlocked([&] { running.wait(); });
-    std::rethrow_exception(interrupt);
+    throw;
   }
   running.get();
 }
 
-std::vector<Fold> decision_folds(const RowFolds& given, const Rows& rows) {
+std::vector<Fold> decision_folds(const RowFolds& given, const DecisionRows& rows) {
   std::vector<size_t> decision_of(rows.source.size());
   for (size_t i = 0; i < rows.data.decisions(); ++i) {
     for (size_t k = 0; k < rows.data.row_count(i); ++k) {
@@ -53,79 +58,93 @@ std::vector<Fold> decision_folds(const RowFolds& given, const Rows& rows) {
   return folds;
 }
 
-json to_json(const Estimate& e) { return {{"mean", e.mean}, {"low", e.low}, {"high", e.high}}; }
-json to_json(const Comparison& c) {
-  return {{"regret", to_json(c.regret)}, {"gain", to_json(c.gain)}};
-}
-
-json evidence(const History& history, const Outcome& outcome) {
-  json result{{"summary", outcome.summary}, {"warnings", history.warnings}};
-  if (!outcome.searched || outcome.searched->judged == 0) return result;
-  const TuneSummary& s = *outcome.searched;
-  result["validation"] = {{"decisions", s.judged},
-                          {"regret", to_json(s.regret)},
-                          {"kept_baseline", s.kept_baseline},
-                          {"kept_levels", s.kept_levels},
-                          {"no_features", to_json(s.no_features)}};
-  if (s.squared_error) result["validation"]["squared_error"] = to_json(*s.squared_error);
-  return result;
-}
-
-// One default search: where it is led, or on a worker that runs its jobs.
-class Search {
+// Lines of progress, which the search's threads leave for Python's own: a notebook shows what comes
+// from others in the wrong cell.
+class Mailbox {
  public:
-  // `settings` is JSON, with the layout under "table".
-  Search(const Frame& frame, Description problem, const std::string& settings,
-         const RowFolds& folds, const std::vector<Loss>& losses)
-      : problem_(std::move(problem)) {
-    const auto given = json::parse(settings);
-    const auto custom = problem_.custom(abandon_.get_token());
-    const nb::gil_scoped_release released;
-    history_.emplace(frame.table, layout_from_json(given.at("table")), problem_.spec, custom);
-    choices_ = {.model = given.at("model"),
-                .loss = given.at("loss"),
-                .device = given.at("device"),
-                .gap = given.at("gap"),
-                .folds = given.at("folds"),
-                .single = given.at("single"),
-                .options = {.seed = given.at("seed"),
-                            .threads = given.at("threads"),
-                            .folds = decision_folds(folds, history_->rows),
-                            .time_limit = given.at("time_limit"),
-                            .abandon = abandon_.get_token()}};
-    if (!losses.empty()) choices_.options.losses = {{.kind = LossKind::given, .given = losses}};
-    const Dataset& data = history_->rows.data;
-    if (choices_.model == "auto" && !given.at("has_xgboost")) {
-      choices_.learners = {ridge_path(), search_learners("mlp", data, choices_.device)[0]};
-    }
+  void post(double done, std::string line) {
+    const std::scoped_lock lock(mutex_);
+    if (!line.empty()) lines_.emplace_back(done, std::move(line));
+  }
+  auto take() {
+    const std::scoped_lock lock(mutex_);
+    return std::exchange(lines_, {});
   }
 
-  bool too_few() const { return history_->rows.data.decisions() < kFewestDecisions; }
+ private:
+  std::mutex mutex_;
+  std::vector<std::pair<double, std::string>> lines_;
+};
 
-  // `dispatch(jobs, accept, stopped)` sees to a batch elsewhere, or is None.
-  std::string run(const std::filesystem::path& folder, nb::handle dispatch) {
-    Choices choices = choices_;
+// One search or refit: where it is led, or on a worker that runs its jobs.
+class Training {
+ public:
+  // `options` is the JSON of `JobOptions`. With a `recipe`, that folder's is fitted to the problem.
+  Training(const Frame& frame, Description problem, const std::string& options,
+           const RowFolds& folds, const std::optional<std::filesystem::path>& recipe)
+      : problem_(std::move(problem)), options_(JobOptions::from_json(json::parse(options))) {
+    const auto custom = problem_.custom(abandon_.get_token());
+    const nb::gil_scoped_release released;
+    options_.problem = problem_.spec;
+    if (recipe) (recipe_ = RecipeFile::read(*recipe))->problem = {};
+    training_.emplace(frame.table, options_, custom, recipe_ ? &*recipe_ : nullptr);
+    hooks_ = {.abandon = abandon_.get_token(), .folds = decision_folds(folds, training_->rows)};
+  }
+
+  // Writes the model into `folder`, and returns its evidence. The `destination` is the folder that
+  // it is meant for or replaces, if any. `dispatch(jobs, accept, stopped)` sees to a batch
+  // elsewhere, and `show(done, line)` to the progress; either may be None.
+  std::string run(const std::filesystem::path& folder, const std::string& destination,
+                  const std::vector<std::string>& uninstalled, nb::handle dispatch, nb::handle show,
+                  bool bar) {
+    JobHooks hooks = hooks_;
+    hooks.resume = destination;
+    hooks.learners = [&](Learners learners) {
+      std::erase_if(learners,
+                    [&](auto& one) { return std::ranges::count(uninstalled, one->name()) > 0; });
+      return learners;
+    };
     if (!dispatch.is_none()) {
-      choices.options.dispatcher = [&](const JobBatch& batch) { send(batch, dispatch); };
+      require(options_.method != "paper", "the paper's method takes no executor");
+      hooks.dispatcher = [&](const JobBatch& batch) { send(batch, dispatch); };
     }
+    Mailbox mail;
+    ProgressText text("Tuning", bar);
+    hooks.progress = [&](const Progress& progress) {
+      mail.post(progress.done, text.next(progress));
+    };
+    hooks.note = [&](const std::string& line) { mail.post(0, line); };
+
     json result;
-    interruptibly(abandon_, [&] {
-      const Outcome outcome = too_few() ? without_search() : train(*history_, choices);
-      save_model(outcome.model, outcome.extras, folder);
-      result = evidence(*history_, outcome);
+    const bool too_few = training_->rows.data.decisions() < kFewestDecisions;
+    const auto work = [&] {
+      const TrainedModel trained = recipe_   ? refit(*training_, *recipe_, options_, destination)
+                                   : too_few ? without_search()
+                                             : train(*training_, options_, hooks);
+      trained.save(folder);
+      result = trained.evidence();
+    };
+    interruptibly(abandon_, work, [&] {
+      for (const auto& [done, line] : mail.take()) {
+        if (!show.is_none()) show(done, line);
+      }
     });
+    result["warnings"] = training_->warnings;
+    if (too_few)
+      result["warnings"].push_back(
+          "there are too few decisions to search on, so a ridge regression was fitted");
     return result.dump();
   }
 
   std::pair<Result, Result> run_job(const std::string& text) {
     auto result = unlocked([&] {
       const auto job = json::parse(text);
-      const auto recipe = RecipeFile{.fit = job.at("recipe")}.recipe({}, choices_.device);
+      const auto recipe = RecipeFile{.fit = job.at("recipe")}.recipe({}, options_.device);
       JobResult own;
       with_threads(1, [&] {
         std::call_once(prepared_, [&] {
-          worker_.emplace(history_->rows.data, *history_->problem,
-                          search_options(*history_, choices_));
+          worker_.emplace(training_->rows.data, *training_->problem,
+                          search_options(*training_, options_, hooks_));
         });
         own = worker_->run({recipe.members.at(0), job.at("fold"), job.at("every_stage")});
       });
@@ -136,20 +155,17 @@ class Search {
 
  private:
   // scikit-learn expects any estimator to fit a handful of rows.
-  Outcome without_search() const {
-    const bool plain = (choices_.model == "auto" || choices_.model == "linear") &&
-                       (choices_.loss == "auto" || choices_.loss == "squared") &&
-                       choices_.options.losses.empty() && choices_.options.folds.empty() &&
-                       choices_.folds == 0 && choices_.gap == 0 && choices_.device == "cpu";
-    require(plain, "there are ", history_->rows.data.decisions(),
-            " decisions, but a search with these "
-            "parameters needs at least ",
-            kFewestDecisions);
+  TrainedModel without_search() const {
     constexpr double kPenalty = 0.1;
-    const Candidate ridge{
-        .learner = std::make_shared<LinearLearner>(LinearOptions{.penalties = {kPenalty}}),
-        .pilot = {.penalty = kPenalty}};
-    return retrain(*history_, {.fit = RecipeFile::to_json({{ridge}})}, {});
+    const Candidate ridge{.learner = ridge_pilots().at(kPenalty), .pilot = {.penalty = kPenalty}};
+    const auto losses = options_.losses();
+    const bool plain = (options_.model == "auto" || options_.model == ridge.learner->name()) &&
+                       (losses.empty() || losses[0] == ridge.loss) && options_.method == "auto" &&
+                       hooks_.folds.empty() && !options_.folds && options_.gap == 0 &&
+                       !training_->rows.data.has_sides();
+    require(plain, "there are ", training_->rows.data.decisions(),
+            " decisions, but a search with these parameters needs at least ", kFewestDecisions);
+    return fit_recipe(*training_, {.fit = RecipeFile::to_json({{ridge}})}, options_);
   }
 
   static void send(const JobBatch& batch, nb::handle dispatch) {
@@ -171,9 +187,11 @@ class Search {
   }
 
   Description problem_;
+  JobOptions options_;
   std::stop_source abandon_;
-  std::optional<History> history_;
-  Choices choices_;
+  std::optional<RecipeFile> recipe_;
+  std::optional<TrainingTable> training_;
+  JobHooks hooks_;
   std::once_flag prepared_;
   std::optional<FoldWorker> worker_;
 };
@@ -181,13 +199,14 @@ class Search {
 }  // namespace
 
 void bind_search(nb::module_& module) {
-  nb::class_<Search>(module, "Search")
+  nb::class_<Training>(module, "Training")
       .def(nb::init<const Frame&, Description, const std::string&, const RowFolds&,
-                    const std::vector<Loss>&>(),
+                    const std::optional<std::filesystem::path>&>(),
+           "frame"_a, "problem"_a, "options"_a, "folds"_a, "recipe"_a.none(),
            nb::keep_alive<1, 2>())
-      .def_prop_ro("too_few", &Search::too_few)
-      .def("run", &Search::run, "folder"_a, "dispatch"_a.none())
-      .def("run_job", &Search::run_job);
+      .def("run", &Training::run, "folder"_a, "destination"_a, "uninstalled"_a, "dispatch"_a.none(),
+           "show"_a.none(), "bar"_a)
+      .def("run_job", &Training::run_job);
 }
 
 }  // namespace pllf::python

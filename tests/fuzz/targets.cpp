@@ -57,11 +57,11 @@ void use_losses(const fs::path& file) {
 
 void use_model(const SavedModel& model, const ProblemSpec& spec) {
   const Table& table = workspace().table;
-  Rows rows = model.schema.read(table, Schema::Use::predicting);
+  DecisionRows rows = model.schema.read(table, Schema::Use::predicting);
   auto values = model.predictor.predict(rows.data);
   to_columns(model.schema.targets, rows.in_table_order(values));
   for (size_t i = 0; i < values.size(); i += 3) values[i] = -values[i];  // For negative cycles.
-  const PosedProblem posed(spec, model.schema, table, rows);
+  const TableProblem posed(spec, model.schema, table, rows);
   to_csv(posed.describe(decide(posed.problem(), rows.data, values)));
 }
 

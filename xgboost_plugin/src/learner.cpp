@@ -7,7 +7,6 @@
 
 #include "interface.hpp"
 #include "pllf/random.hpp"
-#include "pllf/training.hpp"
 
 namespace pllf::xgb {
 namespace {
@@ -203,9 +202,9 @@ Parameters BoostedLearner::parameters() const {
 std::unique_ptr<Model> BoostedLearner::fit(const Features& features,
                                            const pllf::Objective& objective,
                                            const FitOptions& options) const {
-  const Baseline baseline(features, objective, options);
+  const StartingPoint origin(features, objective, options);
   require(features.cols() > 0, "boosted trees need at least one feature");
-  const size_t targets = baseline.unit.size();
+  const size_t targets = origin.unit.size();
   Random random(options.seed);
   Parameters parameters = options_.parameters;
   parameters.insert({{"nthread", "1"},
@@ -217,21 +216,21 @@ std::unique_ptr<Model> BoostedLearner::fit(const Features& features,
                      {"seed_per_iteration", "true"}});
   const auto matrix = features.derived<MatrixPool>().borrow();
   auto model = std::make_unique<BoostedModel>(make_booster(matrix.get(), parameters),
-                                              baseline.constant, baseline.unit);
+                                              origin.constant, origin.unit);
   settle(model->booster());
-  Matrix<double> predictions = baseline.predictions;
+  Matrix<double> predictions = origin.predictions;
   ObjectiveDerivatives differentiate;
   std::vector<float> gradient(predictions.size());
   std::vector<float> hessian(predictions.size());
   for (int round = 1; round <= options_.rounds; ++round) {
-    differentiate(objective, predictions, random.bits(), {gradient, hessian}, baseline.unit);
+    differentiate(objective, predictions, random.bits(), {gradient, hessian}, origin.unit);
     boost(model->booster(), matrix.get(), round - 1, targets, {gradient, hessian});
     const bool shown = options.checkpoint && is_checkpoint(round, options_.rounds);
     if ((shown && !options.checkpoint(*model)) || options.stop.stop_requested()) break;
     const auto margin = margins(model->booster(), matrix.get(), true);
     for (size_t t = 0; t < targets; ++t) {
       for (size_t i = t; i < margin.size(); i += targets) {
-        predictions[i] = baseline.predictions[i] + baseline.unit[t] * margin[i];
+        predictions[i] = origin.predictions[i] + origin.unit[t] * margin[i];
       }
     }
   }

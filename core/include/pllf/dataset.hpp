@@ -31,6 +31,7 @@ struct Dataset {
   size_t rows() const { return std::max(labels.rows(), features.rows()); }
   size_t targets() const { return labels.cols(); }
   bool grouped() const { return !starts.empty(); }
+  bool has_sides() const { return !under.empty() || !over.empty(); }
   size_t decisions() const { return grouped() ? starts.size() - 1 : rows(); }
   size_t first_row(size_t decision) const { return grouped() ? starts[decision] : decision; }
   size_t row_count(size_t decision) const { return first_row(decision + 1) - first_row(decision); }
@@ -71,6 +72,9 @@ struct Dataset {
   /// Throws `Error` for mismatched shapes, an infinite label, a negative weight and the like.
   void validate() const;
 };
+
+/// The fewest decisions that there is anything to learn from, and so that a search accepts.
+inline constexpr size_t kFewestDecisions = 20;
 
 /// first, first + 1, ..., last - 1
 std::vector<size_t> index_range(size_t first, size_t last);

@@ -20,6 +20,15 @@ std::string concat(const Parts&... parts) {
   return text.str();
 }
 
+/// A range of words, as "a, b and c".
+std::string joined(const auto& words, const char* last = " and ") {
+  std::string text;
+  for (std::size_t k = 0; k < words.size(); ++k) {
+    text += concat(k == 0 ? "" : k + 1 < words.size() ? ", " : last, words[k]);
+  }
+  return text;
+}
+
 template <class... Parts>
 [[noreturn]] void fail(const Parts&... message) {
   throw Error(concat(message...));

@@ -38,6 +38,19 @@ struct FitOptions {
   std::function<bool(const Model&)> checkpoint = {};
 };
 
+/// Where a fit begins. Learners work in these units, so that the labels' own do not matter.
+struct StartingPoint {
+  /// Throws `Error` unless the features, labels and starting predictions belong together.
+  StartingPoint(const Features& features, const Objective& objective, const FitOptions& options);
+
+  std::vector<double> constant;  ///< Per target: the best constant under the objective.
+  Matrix<double> predictions;    ///< The starting predictions plus that constant.
+  std::vector<double> unit;      ///< Per target: the mean absolute residual of those, above 0.
+};
+
+/// Whether `step` of `steps`, counted from 1, is a checkpoint: 1, 2, 4, 8, ..., and the last.
+bool is_checkpoint(int step, int steps);
+
 /// A way to fit models under any objective. `fit` is called from several threads at once, and its
 /// result depends on its arguments alone.
 class Learner {
@@ -51,6 +64,8 @@ class Learner {
   virtual bool splits() const { return false; }
 
   virtual std::string name() const { return "custom"; }
+  /// What a summary calls its models.
+  virtual std::string title() const { return name(); }
   virtual Parameters parameters() const { return {}; }
   /// Reads what one of its models saved.
   virtual std::unique_ptr<Model> load(const std::filesystem::path& file) const;

@@ -17,7 +17,7 @@ struct Measures {
 };
 
 /// The sums behind the measures, which the parts of a table can be added to in turn.
-class Tally {
+class MeasureSums {
  public:
   /// Returns the decisions' regrets.
   std::vector<double> add(const Hindsight& hindsight, const Matrix<double>& predictions);

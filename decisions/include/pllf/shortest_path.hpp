@@ -4,18 +4,10 @@
 #include <string>
 #include <vector>
 
+#include "pllf/graph.hpp"
 #include "pllf/problem.hpp"
 
 namespace pllf {
-
-struct Graph {
-  struct Edge {
-    size_t from, to;
-    size_t item;  ///< Whose cost it has. The two ways of a street may share an item.
-  };
-  std::vector<Edge> edges;
-  std::vector<std::string> node_names = {};  ///< For messages; optional.
-};
 
 /// The cheapest simple path. The decision is 1 for each item on it.
 ///

@@ -17,6 +17,7 @@ struct PaperOptions {
   std::optional<double> breakpoint_scale = {};
   ProgressCallback progress = {};
   Dispatcher dispatcher = {};
+  PilotLearners pilots = ridge_pilots();
 };
 
 /// Two models of the same rows: under the best loss that the GA found, and under squared error.

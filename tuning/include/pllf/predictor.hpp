@@ -6,6 +6,7 @@
 
 #include "pllf/problem.hpp"
 #include "pllf/recipe.hpp"
+#include "pllf/ridge.hpp"  // Only for the default pilots.
 
 namespace pllf {
 
@@ -25,7 +26,7 @@ struct Predictor {
   /// Throws `Error` for a model of an earlier format whose recipe was lost or changed.
   Recipe recipe() const;
 
-  Expansion expansion;
+  DerivedFeatures derived;
   std::vector<Member> members;
   /// Set if the members predict a difference d: the two values are then level +- d / 2.
   std::optional<double> level;
@@ -36,6 +37,7 @@ struct Predictor {
 };
 
 /// Fits a recipe on all of `data` but its outliers, without searching.
-Predictor refit(const Recipe& recipe, const Dataset& data, const Problem& problem);
+Predictor refit(const Recipe& recipe, const Dataset& data, const Problem& problem,
+                const PilotLearners& pilots = ridge_pilots());
 
 }  // namespace pllf

@@ -32,9 +32,10 @@ struct TuneOptions {
   /// 50 features and targets. The result is fitted on all of it.
   size_t most_rows = 200'000;
 
+  PilotLearners pilots = ridge_pilots();
   size_t members = 4;  ///< The most models to average.
   bool log_link = true;
-  Basis derived = {.logs = true, .codes = true, .groups = true};  ///< The kinds to allow.
+  DerivedKinds derived = {.logs = true, .codes = true, .groups = true};  ///< The kinds to allow.
   bool from_pilot = true;  ///< Whether a model may add to a ridge regression.
   bool stages = true;      ///< Whether to choose each learner's capacity, or take its last stage.
 
@@ -78,15 +79,12 @@ struct Tuned {
   bool losses_on_logs = false;  ///< Whether those are of the residuals of the labels' logs.
 };
 
-/// Ridge regression with a path of penalties: the learner that a search should list first.
-std::shared_ptr<const Learner> ridge_path();
-
 /// Chooses how to fit by out-of-fold regret, and fits that on all of `data`. List the quickest
 /// learner first, since the slopes are searched on it.
 Tuned tune(const Dataset& data, const Problem& problem, const Learners& learners,
            const TuneOptions& options = {});
 
-class Folds;
+class PreparedFolds;
 
 /// Runs the jobs of a search for a dispatcher on another machine. It takes that search's arguments,
 /// which must outlive it. Safe to share among threads.
@@ -96,7 +94,7 @@ class FoldWorker {
   JobResult run(const Job& job) const;
 
  private:
-  std::shared_ptr<const Folds> folds_;
+  std::shared_ptr<const PreparedFolds> folds_;
 };
 
 template <std::derived_from<Learner> L>

@@ -67,9 +67,6 @@ struct Progress {
 };
 using ProgressCallback = std::function<void(const Progress&)>;
 
-/// The fewest decisions that a search accepts.
-inline constexpr size_t kFewestDecisions = 20;
-
 /// Runs `work` on up to `threads` threads; 0 is one for each core.
 void with_threads(int threads, const std::function<void()>& work);
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "pllf/nn/mlp.hpp"
+#include "pllf/standardizer.hpp"
 
 /// What trains behind an `MlpLearner`: the fused network here, or autograd in `pllf::torch`.
 namespace pllf::nn {

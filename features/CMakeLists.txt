@@ -1,0 +1,1 @@
+pllf_library(features)

@@ -1,0 +1,2 @@
+pllf_library(fitting)
+pllf_vector_kernels(pllf_fitting)

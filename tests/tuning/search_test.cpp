@@ -1,0 +1,300 @@
+#include <atomic>
+#include <set>
+
+#include "pllf/learners.hpp"
+#include "pllf/linear.hpp"
+#include "pllf/problems.hpp"
+#include "pllf/regret.hpp"
+#include "pllf/shape_search.hpp"
+#include "pllf/tune.hpp"
+#include "support.hpp"
+
+namespace pllf::test {
+namespace {
+
+// Two routes. The first is slower above a traffic of 0.447, and so curved that a line misses that.
+Dataset curved_routes(std::uint64_t seed, size_t rows) {
+  Random random(seed);
+  Matrix<float> traffic(rows, 1);
+  Matrix<double> times(rows, 2);
+  for (size_t i = 0; i < rows; ++i) {
+    traffic[i] = static_cast<float>(random.uniform());
+    times(i, 0) = 100 * std::pow(traffic[i], 4) + random.normal();
+    times(i, 1) = 4 + random.normal();
+  }
+  return {.features = traffic, .labels = times};
+}
+
+double regret_on(const Dataset& fresh, const Problem& problem, const Predictor& predictor) {
+  return Hindsight(problem, fresh).regret(predictor.predict(fresh));
+}
+
+// A user's learner, with no stages. It shows each fit's rows to a callback.
+class Watched final : public Learner {
+ public:
+  explicit Watched(std::function<void(const Features&)> watch) : watch_(std::move(watch)) {}
+  std::unique_ptr<Model> fit(const Features& features, const Objective& objective,
+                             const FitOptions& options) const override {
+    watch_(features);
+    return LinearLearner({.exact = false}).fit(features, objective, {.start = options.start});
+  }
+
+ private:
+  std::function<void(const Features&)> watch_;
+};
+
+TEST(Search, BeatsSquaredErrorWhereTheModelIsWrongAndSaysByHowMuch) {
+  const Dataset data = curved_routes(1, 4000);
+  const Dataset fresh = curved_routes(2, 20'000);
+  const Tuned tuned = tune(data, Choice(), {ridge_path()});
+  const double ours = regret_on(fresh, Choice(), tuned.predictor);
+  const double squared =
+      regret_on(fresh, Choice(), refit({.members = {{make_learner("linear")}}}, data, Choice()));
+  EXPECT_LT(ours, 0.4 * squared);
+  EXPECT_FALSE(tuned.summary.kept_baseline);
+  EXPECT_GT(tuned.summary.squared_error->gain.low, 0);
+  EXPECT_NEAR(tuned.summary.regret.mean, ours, 0.4 * ours);
+  EXPECT_NEAR(tuned.summary.no_features.regret.mean, 1.5, 0.2);
+  EXPECT_EQ(tuned.losses.size(), 2);
+}
+
+TEST(Search, ALargeTableIsSearchedOnASampleAndFittedOnAllRows) {
+  Random random(3);
+  const Dataset data = linear_data(random, 20'000, 3, 2);
+  const auto tuned =
+      tune(data, Choice(), {ridge_path()}, {.losses = {{LossKind::squared}}, .most_rows = 5'000});
+  EXPECT_NEAR(static_cast<double>(tuned.summary.searched), 5'000, 300);
+  EXPECT_EQ(tuned.summary.judged, tuned.summary.searched);
+  EXPECT_GT(tuned.summary.positions.back(), 19'900);
+  const auto predictions = tuned.predictor.predict(data);
+  EXPECT_EQ(predictions, refit(tuned.predictor.recipe(), data, Choice()).predict(data));
+  const Choice problem;
+  EXPECT_NEAR(tuned.summary.regret.mean, Hindsight(problem, data).regret(predictions),
+              4 * tuned.summary.regret.error);
+}
+
+TEST(Search, RarelyClaimsAGainWhereSquaredErrorIsBest) {
+  int claimed = 0;
+  int kept = 0;
+  for (std::uint64_t seed = 0; seed < 120; ++seed) {
+    Random random(seed);
+    const auto summary = tune(linear_data(random, 300, 3, 2), Choice(), {ridge_path()}).summary;
+    claimed += summary.squared_error->gain.low > 0 ? 1 : 0;
+    kept += summary.kept_baseline ? 1 : 0;
+  }
+  EXPECT_LE(claimed, 6);
+  EXPECT_GE(kept, 90);
+}
+
+TEST(Search, GivesTheSameModelAtAnyThreadCountAndFromItsRecipe) {
+  const Dataset data = curved_routes(3, 200);
+  const auto run = [&](int threads) {
+    return tune(data, Choice(), search_learners("auto", data),
+                {.seed = 4,
+                 .threads = threads,
+                 .losses = {{LossKind::margin}, {LossKind::spo_plus}}})
+        .predictor;
+  };
+  const Predictor one = run(1);
+  EXPECT_GT(one.members.size(), 1);
+  EXPECT_EQ(one.predict(data), run(2).predict(data));
+  EXPECT_EQ(one.predict(data), refit(one.recipe(), data, Choice()).predict(data));
+}
+
+TEST(Search, RescalingTheLabelsRescalesTheModel) {
+  Dataset data = curved_routes(4, 300);
+  for (double& time : data.labels) time += 10;
+  const auto run = [&](double factor) {
+    const Dataset scaled{.features = data.features, .labels = times(data.labels, factor)};
+    return times(tune(scaled, Choice(), search_learners("auto", data)).predictor.predict(data),
+                 1 / factor);
+  };
+  const auto expected = run(1);
+  EXPECT_LT(rms_difference(run(1e-6), expected), 1e-3);
+  EXPECT_LT(rms_difference(run(1e6), expected), 1e-3);
+}
+
+TEST(Search, FindsTheLogLinkAndCopesWithZeros) {
+  Random random(5);
+  Dataset data = linear_data(random, 3000, 3, 4, 0.2);
+  for (double& label : data.labels) label = std::exp(label / 2);
+  data.labels[0] = 0;
+  data.labels[5] = -1;
+  const auto run = [&](bool log_link) {
+    const TuneOptions options{.losses = {{LossKind::absolute}}, .log_link = log_link};
+    const auto predictor =
+        tune(data.select(index_range(0, 600)), Choice(), {ridge_path()}, options).predictor;
+    return regret_on(data.select(index_range(600, 3000)), Choice(), predictor);
+  };
+  EXPECT_LT(run(true), 0.7 * run(false));
+}
+
+TEST(Search, UsesARowsOwnDecisionAndNoOtherRows) {
+  // An item's cost is its feature less its group's mean, squared, which no row tells by itself.
+  Random random(6);
+  Matrix<float> x = normal_matrix<float>(random, 1600, 1);
+  Dataset data{.labels = {1600, 1}, .starts = {0}};
+  for (size_t first = 0; first < 1600; first += 4) {
+    const double level = 10 * random.normal();
+    const double mean = (x[first] + x[first + 1] + x[first + 2] + x[first + 3]) / 4;
+    for (size_t i = first; i < first + 4; ++i) {
+      data.labels[i] = std::pow(x[i] - mean, 2);
+      x[i] += static_cast<float>(level);
+    }
+    data.starts.push_back(first + 4);
+  }
+  data.features = x;
+  const Tuned tuned = tune(data, Choice({.maximize = true}), search_learners("mlp", data),
+                           {.losses = {{LossKind::squared}}});
+  EXPECT_LT(tuned.summary.regret.mean, 0.1 * tuned.summary.no_features.regret.mean);
+  const std::vector<size_t> some{77, 3};
+  EXPECT_EQ(tuned.predictor.predict(data.select(some)),
+            tuned.predictor.predict(data).select(data.rows_of(some)));
+}
+
+TEST(Search, OrdersEachRowsOwnQuantileForANewsvendor) {
+  Random random(7);
+  Matrix<float> x(4000, 1);
+  Dataset data{.labels = {4000, 1}, .known = {4000, 1}};
+  for (size_t i = 0; i < 4000; ++i) {
+    data.known[i] = x[i] = i % 2 == 0 ? 9 : 0.25;
+    data.labels[i] = random.uniform(0, 100);
+  }
+  data.features = x;
+  const auto orders =
+      tune(data, Newsvendor({{Known{0}}, {1}}), {ridge_path()}).predictor.predict(data);
+  EXPECT_NEAR(orders[0], 90, 2.5);
+  EXPECT_NEAR(orders[1], 20, 2.5);
+  EXPECT_THAT(
+      [&] {
+        tune(data, Newsvendor({{9}, {1}}), {ridge_path()}, {.losses = {{LossKind::spo_plus}}});
+      },
+      Refuses("cost is linear"));
+}
+
+TEST(Search, BlankTargetsCostLittleRegret) {
+  for (const size_t items : {3, 40}) {  // With 40, no decision stays complete.
+    Random random(8);
+    const Dataset all = linear_data(random, 6000, 3, items);
+    Dataset data = all.select(index_range(0, 1000));
+    const Dataset fresh = all.select(index_range(1000, 6000));
+    const double whole = regret_on(fresh, Choice(), tune(data, Choice(), {ridge_path()}).predictor);
+    for (double& label : data.labels) label = random.uniform() < 0.3 ? kNaN : label;
+    const Tuned tuned = tune(data, Choice(), {ridge_path()});
+    EXPECT_LT(regret_on(fresh, Choice(), tuned.predictor), 1.04 * whole);
+    EXPECT_EQ(tuned.summary.judged, std::ranges::count_if(index_range(0, 1000), [&](size_t i) {
+                return data.complete(i);
+              }));
+  }
+}
+
+TEST(Search, WithForwardFoldsNoFitSeesItsFuture) {
+  Dataset data = curved_routes(9, 120);
+  Matrix<float> day(120, 1);
+  for (size_t i = 0; i < 120; ++i) day[i] = std::floor(static_cast<float>(i) / 5);
+  data.features = day;
+  const auto folds = forward_folds(data, std::vector<double>(day.begin(), day.end()), 2);
+  std::set<float> allowed{23};  // The last refit's.
+  for (const Fold& fold : folds) {
+    EXPECT_EQ(day[fold.training.back()] + 3, day[fold.validation.front()]);
+    EXPECT_EQ(fold.validation.front() % 5, 0);
+    allowed.insert(day[fold.training.back()]);
+  }
+  std::set<float> seen;
+  const Watched learner(
+      [&](const Features& features) { seen.insert(std::ranges::max(features.values())); });
+  const auto summary =
+      tune(data, Choice(), learner, TuneOptions{.threads = 1, .folds = folds}.single()).summary;
+  EXPECT_EQ(seen, allowed);
+  EXPECT_EQ(summary.judged, 80);
+}
+
+TEST(Search, ReturnsTheBestSoFarWhenStopped) {
+  const Dataset data = curved_routes(10, 200);
+  for (const int allowed_fits : {0, 10}) {
+    std::stop_source source;
+    std::atomic<int> fits = 0;
+    const Watched learner([&](const Features&) {
+      if (++fits > allowed_fits) source.request_stop();
+    });
+    const Tuned tuned = tune(data, Choice(), learner, {.stop = source.get_token()});
+    EXPECT_TRUE(tuned.summary.stopped_early);
+    EXPECT_LT(fits, allowed_fits + 12);
+    EXPECT_LT(regret_on(data, Choice(), tuned.predictor), 1);
+  }
+}
+
+TEST(Search, RefusesFoldsThatLeak) {
+  const Dataset data = curved_routes(11, 40);
+  const auto with = [&](auto change) {
+    auto folds = contiguous_folds(data);
+    change(folds);
+    return [&data, folds] { tune(data, Choice(), {ridge_path()}, {.folds = folds}); };
+  };
+  EXPECT_THAT(with([](auto& folds) { folds[0].training.push_back(3); }),
+              Refuses("both fits on and judges"));
+  EXPECT_THAT(with([](auto& folds) { folds[1] = folds[0]; }), Refuses("validated twice"));
+  EXPECT_THAT(with([](auto& folds) { folds[1].training.push_back(40); }),
+              Refuses("no decision 40"));
+}
+
+TEST(Search, SetsAsideOnlyWhatDoesNotRecur) {
+  const auto outliers = [](auto change) {
+    Random random(1);
+    Dataset data = linear_data(random, 400, 2, 3);
+    change(data.labels, random);
+    return refit({.members = {{make_learner("linear")}}}, data, Choice()).outliers;
+  };
+  using testing::ElementsAre;
+  EXPECT_THAT(outliers([](auto&, auto&) {}), ElementsAre());
+  EXPECT_THAT(outliers([](auto& y, auto&) { y(9, 0) = y(30, 0) = 900; }), ElementsAre());
+  EXPECT_THAT(outliers([](auto& y, auto&) { y(9, 0) = y(30, 1) = 900; }), ElementsAre());
+  EXPECT_THAT(outliers([](auto& y, auto&) { y(9, 0) = 1e4, y(30, 0) = -1e8; }), ElementsAre(9, 30));
+  // Beside another item of far larger values, and beside what all the items share.
+  for (const size_t first : {2, 0}) {
+    const auto hidden = [&](auto& y, Random& random) {
+      for (size_t i = 0; i < y.rows(); ++i) {
+        const double shock = 1e3 * random.normal();
+        for (size_t t = first; t < 3; ++t) y(i, t) += shock;
+      }
+      y(9, 0) += 900;
+    };
+    EXPECT_THAT(outliers(hidden), ElementsAre(9));
+  }
+}
+
+TEST(Search, DoesNotTakeLuckWithARareDisasterForAGain) {
+  // The first route is quicker on most days, but is never the better bet.
+  int fooled = 0;
+  for (std::uint64_t seed = 0; seed < 40; ++seed) {
+    Random random(seed);
+    Dataset data{.features = normal_matrix<float>(random, 600, 2), .labels = {600, 2}};
+    for (size_t i = 0; i < 600; ++i) {
+      data.labels(i, 0) = 20 + data.features.values()(i, 0) + (random.uniform() < 0.02 ? 600 : 0);
+      data.labels(i, 1) = 21 + random.normal();
+    }
+    fooled += tune(data, Choice(), {ridge_path()}).summary.no_features.gain.low > 0 ? 1 : 0;
+  }
+  EXPECT_LE(fooled, 1);
+}
+
+TEST(ShapeSearch, FindsAClearMinimumAndStaysPlainInNoise) {
+  Random random(12);
+  const auto search = [&](double noise) {
+    std::vector<std::vector<double>> regrets;
+    for (const auto [tilt, bend] : shape_design()) {
+      regrets.push_back(uniform_vector(random, 400, -noise, noise));
+      for (double& regret : regrets.back()) {
+        regret += std::pow(tilt - 0.21, 2) + std::pow(bend - 0.6, 2);
+      }
+    }
+    return best_shape(regrets);
+  };
+  const SlopeShape clear = search(0);
+  EXPECT_NEAR(clear.tilt, 0.21, 1e-9);
+  EXPECT_NEAR(clear.bend, 0.6, 1e-9);
+  EXPECT_LT(search(50).bend, 0.45);
+}
+
+}  // namespace
+}  // namespace pllf::test

@@ -1,0 +1,221 @@
+#include "model/candidate_fitter.hpp"
+
+#include <cmath>
+
+#include <numeric>
+
+#include "jobs/parallel.hpp"
+#include "model/linked_objective.hpp"
+#include "pllf/piecewise.hpp"
+
+namespace pllf {
+namespace {
+
+double average(const std::vector<double>& values) {
+  return std::reduce(values.begin(), values.end()) / static_cast<double>(values.size());
+}
+
+}  // namespace
+
+Dataset with_miss_costs(Dataset data, const Problem& problem) {
+  for (auto* side : {&data.under, &data.over}) {
+    if (side->empty()) *side = {data.rows(), data.targets(), std::vector(data.labels.size(), 1.0)};
+  }
+  for (size_t i = 0; i < data.decisions(); ++i) {
+    const auto instance = Instance::of(data, i, data.targets());
+    for (size_t item = 0; item < instance.items; ++item) {
+      const auto costs = problem.miss_costs(instance, item).value_or(MissCosts{1, 1});
+      data.part(data.under, i)[item] *= costs.under;
+      data.part(data.over, i)[item] *= costs.over;
+    }
+  }
+  return data;
+}
+
+bool has_miss_costs(const Problem& problem, const Dataset& data) {
+  return problem.miss_costs(Instance::of(data, 0, data.targets()), 0).has_value();
+}
+
+CandidateFitter::CandidateFitter(const Dataset& data, const Problem& problem, Options options)
+    : data_(data),
+      problem_(problem),
+      options_(std::move(options)),
+      has_miss_costs_(data.decisions() > 0 && has_miss_costs(problem, data)),
+      derived_(DerivedFeatures::fit(data)),
+      views_(derived_, data) {
+  if (!options_.difference) return;
+  require(data.targets() == 2, "a difference needs two targets, but there are ", data.targets());
+  level_ = average(SquaredError(data).constant());
+}
+
+const CandidateFitter::Scale& CandidateFitter::scale(bool log_link) const {
+  return scales_.get(log_link, [&] {
+    auto result = std::make_unique<Scale>(Scale{.plain = &data_});
+    Dataset& plain = result->changed;
+    if (options_.difference || log_link) result->plain = &(plain = data_);
+    if (options_.difference) {
+      plain.under = plain.over = {};
+      plain.labels = {data_.rows(), 1};
+      for (size_t i = 0; i < data_.rows(); ++i) {
+        plain.labels[i] = data_.labels(i, 0) - data_.labels(i, 1);
+      }
+    }
+    if (log_link) {
+      result->link = Link::logs_of(plain.labels);
+      result->link.apply(plain.labels);
+      plain.scales.clear();  // They are in the labels' units, and the log does their job.
+    }
+    if (has_miss_costs_) result->costed = with_miss_costs(*result->plain, problem_);
+    return result;
+  });
+}
+
+const CandidateFitter::FittedPilot& CandidateFitter::fitted(const Pilot& pilot) const {
+  return pilots_.get(pilot, [&] {
+    const Scale& on = scale(pilot.log_link);
+    const Dataset& plain = *on.plain;
+    auto result = std::make_unique<FittedPilot>();
+    result->model =
+        options_.pilots.at(pilot.penalty)->fit(views_[pilot.basis], SquaredError(plain));
+    const auto& predictions = result->predictions = result->model->predict(views_[pilot.basis]);
+
+    const auto residual = [&](size_t i) {
+      return (plain.labels[i] - predictions[i]) /
+             (plain.scales.empty() ? 1 : plain.scales[i / plain.targets()]);
+    };
+
+    result->deviation =
+        kTiny + std::sqrt(average(plain.means([&](size_t i) { return std::pow(residual(i), 2); })));
+    result->spreads = robust_spreads(plain, residual);
+
+    if (has_miss_costs_) {  // Safety stock.
+      result->offset = PiecewiseLoss(on.costed, Loss::absolute()).constant(predictions);
+    } else if (!on.link.identity()) {  // The mean of the logs is below the log of the mean.
+      Matrix<double> values = predictions;
+      on.link.invert(values);
+      const auto shortfall = plain.means([&](size_t i) { return data_.labels[i] - values[i]; });
+      result->offset = plain.means([&](size_t i) {
+        const auto& log = on.link.logs[i % plain.targets()];
+        return log ? log->stretch(values[i]) : 1;
+      });
+      for (size_t t = 0; t < shortfall.size(); ++t) {
+        const double share = shortfall[t] / result->offset[t];
+        result->offset[t] = on.link.logs[t] ? std::log1p(std::max(share, -0.5)) : 0;
+      }
+    }
+    if (!result->offset.empty()) {
+      result->shifted = plain;
+      add_to_rows(result->shifted.labels, result->offset);
+    }
+    return result;
+  });
+}
+
+const Rivals& CandidateFitter::rivals(const Pilot& pilot) const {
+  return rivals_.get(pilot, [&] {
+    Matrix<double> values = fitted(pilot).predictions;
+    add_to_rows(values, fitted(pilot).offset);
+    scale(pilot.log_link).link.invert(values);
+    return std::make_unique<Rivals>(problem_, data_, values,
+                                    Rivals::Options{.seed = options_.seed});
+  });
+}
+
+const Hindsight& CandidateFitter::hindsight() const {
+  if (options_.hindsight != nullptr) return *options_.hindsight;
+  return hindsight_.get(0, [&] { return std::make_unique<Hindsight>(problem_, data_); });
+}
+
+Candidate CandidateFitter::level_candidate() const {
+  return {options_.pilots.levels, {has_miss_costs_ ? LossKind::quantile : LossKind::squared}};
+}
+
+std::vector<Loss> CandidateFitter::standalone_losses(const Candidate& candidate) const {
+  if (!candidate.loss.traits().has_breakpoints) return {};
+  auto each = LossInputs(*this, candidate).pieces();
+  if (!has_miss_costs_ || !candidate.loss.given.empty()) return each;
+  const Dataset& costed = scale(candidate.pilot.log_link).costed;
+  for (size_t row = 1; row < costed.rows(); ++row) {
+    if (!std::ranges::equal(costed.under.row(row), costed.under.row(0)) ||
+        !std::ranges::equal(costed.over.row(row), costed.over.row(0))) {
+      return each;
+    }
+  }
+  // A cost of 0 would make a slope of 0, which is no loss.
+  if (std::ranges::min(costed.under.row(0)) == 0 || std::ranges::min(costed.over.row(0)) == 0) {
+    return each;
+  }
+  for (size_t t = 0; t < each.size(); ++t) {
+    each[t] = each[t].weighted(costed.under[t], costed.over[t]);
+  }
+  return each;
+}
+
+std::unique_ptr<Objective> CandidateFitter::objective(const Candidate& candidate) const {
+  const LossTraits& loss = candidate.loss.traits();
+  require_suitable(candidate.loss, problem_, data_);
+  require(!loss.on_decisions || !options_.difference, "the ", loss.name,
+          " loss cannot be fitted to a difference");
+  auto made = loss.make({*this, candidate});
+  const Scale& on = scale(candidate.pilot.log_link);
+  if (!loss.on_decisions || on.link.identity()) return made;
+  return std::make_unique<LinkedObjective>(std::move(made), on.link, *on.plain);
+}
+
+Member CandidateFitter::fit(const Candidate& candidate, const Observer& observe,
+                            const std::stop_token& stop) const {
+  require(candidate.learner != nullptr, "a candidate needs a learner");
+  Member member{.candidate = candidate,
+                .link = scale(candidate.pilot.log_link).link,
+                .losses = standalone_losses(candidate)};
+  FitOptions options{.seed = options_.seed, .stop = stop};
+  if (candidate.from_pilot) {
+    member.pilot = fitted(candidate.pilot).model;
+    options.start = fitted(candidate.pilot).predictions;
+  }
+  int stages = 0;
+  const bool to_the_end = candidate.stage == Candidate::kLastStage;
+  if (observe || !to_the_end) {
+    options.checkpoint = [&](const Model& model) {
+      if (observe) observe(member, model);
+      return stages++ != candidate.stage;
+    };
+  }
+  member.model = candidate.learner->fit(views_[candidate.basis], *objective(candidate), options);
+  require(member.model != nullptr, "the ", candidate.learner->name(), " learner returned no model");
+
+  return member;
+}
+
+Predictor CandidateFitter::fit_all(std::span<const Candidate> candidates,
+                                   const std::stop_token& stop) const {
+  require(!candidates.empty(), "the recipe has no members");
+  Predictor predictor{derived_, std::vector<Member>(candidates.size()), level_, options_.seed};
+  run_jobs(candidates.size(),
+           [&](size_t k) { predictor.members[k] = fit(candidates[k], {}, stop); });
+  return predictor;
+}
+
+std::vector<Loss> LossInputs::pieces() const {
+  const auto make = choice().traits().pieces;
+  return make != nullptr ? make(*this) : std::vector<Loss>();
+}
+
+const Dataset& LossInputs::costed_labels() const {
+  return fitter_.has_miss_costs_ ? fitter_.scale(candidate_.pilot.log_link).costed : labels();
+}
+
+const Dataset& LossInputs::shifted_labels() const {
+  if (!fitter_.has_miss_costs_ && fitter_.scale(candidate_.pilot.log_link).link.identity())
+    return labels();
+  return fitter_.fitted(candidate_.pilot).shifted;
+}
+
+double LossInputs::deviation() const {
+  const auto mean = SquaredError(data()).constant();
+  return kTiny + std::sqrt(average(data().means([&](size_t i) {
+           return std::pow(data().labels[i] - mean[i % mean.size()], 2);
+         })));
+}
+
+}  // namespace pllf

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <mutex>
+
+namespace pllf {
+
+/// Values that are made once per key, on first use, by whichever thread asks first.
+template <class Key, class Value>
+class OncePerKey {
+ public:
+  /// `make` returns a `std::unique_ptr<Value>`.
+  const Value& get(const Key& key, auto make) const {
+    std::unique_lock finding(mutex_);
+    Slot& slot = slots_[key];
+    finding.unlock();
+    const std::scoped_lock making(slot.mutex);
+    if (!slot.value) slot.value = make();
+    return *slot.value;
+  }
+
+ private:
+  struct Slot {
+    std::mutex mutex;
+    std::unique_ptr<Value> value;
+  };
+  mutable std::mutex mutex_;
+  mutable std::map<Key, Slot> slots_;
+};
+
+}  // namespace pllf

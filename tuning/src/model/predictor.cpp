@@ -1,0 +1,65 @@
+#include "pllf/predictor.hpp"
+
+#include "model/candidate_fitter.hpp"
+#include "model/outliers.hpp"
+
+namespace pllf {
+
+void add_to_rows(Matrix<double>& values, std::span<const double> offset) {
+  for (size_t row = 0; row < values.rows(); ++row) {
+    for (size_t t = 0; t < offset.size(); ++t) values(row, t) += offset[t];
+  }
+}
+
+Matrix<double> predict(const Member& member, const Model& model, const FeatureCache& rows,
+                       std::optional<double> level) {
+  Matrix<double> values = model.predict(rows[member.candidate.basis]);
+  for (const size_t targets : {member.link.logs.size(), size_t{level ? 1U : 0U}}) {
+    require(targets == 0 || targets == values.cols(), "the model predicts ", values.cols(),
+            " targets, not ", targets);
+  }
+  if (member.pilot) values += member.pilot->predict(rows[member.candidate.pilot.basis]);
+  member.link.invert(values);
+  if (!level) return values;
+
+  Matrix<double> pairs(values.rows(), 2);
+  for (size_t row = 0; row < values.rows(); ++row) {
+    pairs(row, 0) = *level + values[row] / 2;
+    pairs(row, 1) = *level - values[row] / 2;
+  }
+  return pairs;
+}
+
+Matrix<double> Predictor::predict(const Dataset& data) const {
+  require(!members.empty(), "the predictor has no model");
+  data.validate();
+  const FeatureCache rows(derived, data);
+  Matrix<double> mean = pllf::predict(members[0], *members[0].model, rows, level);
+  for (const Member& member : std::span(members).subspan(1)) {
+    mean += pllf::predict(member, *member.model, rows, level);
+  }
+  for (double& value : mean) value /= static_cast<double>(members.size());
+  return mean;
+}
+
+Recipe Predictor::recipe() const {
+  require(has_recipe, "the model's recipe.json is missing, or no longer describes its parts");
+  Recipe result{.difference = level.has_value(), .seed = seed};
+  for (const Member& member : members) result.members.push_back(member.candidate);
+  return result;
+}
+
+Predictor refit(const Recipe& recipe, const Dataset& data, const Problem& problem,
+                const PilotLearners& pilots) {
+  check(problem, data, data.targets());
+  const auto outliers = outlying_decisions(data);
+  const Trimmed rest(data, outliers);
+  auto predictor =
+      CandidateFitter(rest.data(), problem,
+                      {.pilots = pilots, .seed = recipe.seed, .difference = recipe.difference})
+          .fit_all(recipe.members);
+  predictor.outliers = outliers;
+  return predictor;
+}
+
+}  // namespace pllf
