@@ -87,6 +87,21 @@ def frame_columns(table: Any) -> Columns:
     return list(zip(column_names(table), whole, strict=True))
 
 
+INDEX = "(index*"
+
+
+def index_dates(table: Any) -> Columns:
+    """The dates in a pandas index that rows share, under names that `INDEX` matches."""
+    if not hasattr(table, "iloc"):
+        return []
+    levels = (table.index.get_level_values(k) for k in range(table.index.nlevels))
+    return [
+        (f"(index{f' {k}' if k else ''})", _pandas_column(level.to_series()))
+        for k, level in enumerate(levels)
+        if level.dtype.kind == "M" and level.normalize().has_duplicates
+    ]
+
+
 def _in_one_piece(pieces: Any) -> Any:
     return pieces.chunk(0) if pieces.num_chunks == 1 else pieces.combine_chunks()
 

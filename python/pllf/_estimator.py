@@ -98,6 +98,9 @@ class DecisionRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         options |= {"targets": targets, "sample_weight": "" if weights is None else _WEIGHTS}
         if not _arrays.is_frame(X):  # An array has no column of identifiers.
             options["keep"] = [*options.get("keep", []), "*"]
+        if dates := _arrays.index_dates(X):  # For the folds alone.
+            columns += dates
+            options["ignore"] = [*options.get("ignore", []), _arrays.INDEX]
         inputs = _remote.Inputs(columns, problem, targets, self.group is not None, options, splits)
         self._train(inputs, os.fspath(resume or ""), executor)
         self._flat = np.asarray(y).ndim == 1
@@ -179,9 +182,10 @@ class DecisionRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     def load(cls, folder: File, problem: Problem | None = None) -> Self:
         """Opens a model folder, from `save` or `pllf tune`. `problem` replaces the one it holds."""
         saved = _Saved.read(Path(folder))
+        ignored = [pattern for pattern in saved.layout["ignore"] if pattern != _arrays.INDEX]
         roles = {
             role: value
-            for role, value in saved.layout.items()
+            for role, value in (saved.layout | {"ignore": ignored}).items()
             if role in _DEFAULTS and value not in ("", [], ["*"])
         }
         self = cls(saved.problem(), **roles)

@@ -42,7 +42,8 @@ def tune_loss(
         predicted = _arrays.in_order(predicted, _arrays.target_names(y))
         return _arrays.rectangle(predicted, "the predictions")
 
-    frame = _arrays.make_frame(_arrays.frame_columns(X), "X") if _arrays.is_frame(X) else None
+    columns = [*_arrays.frame_columns(X), *_arrays.index_dates(X)] if _arrays.is_frame(X) else []
+    frame = _arrays.make_frame(columns, "X") if columns else None
     solver = problem._solver(
         y if _arrays.is_frame(y) else labels, X if _arrays.is_frame(X) else None
     )

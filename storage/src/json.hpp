@@ -21,11 +21,11 @@ NLOHMANN_JSON_SERIALIZE_ENUM(ColumnKind, {{ColumnKind::number, "number"},
                                           {ColumnKind::clock, "clock"},
                                           {ColumnKind::step, "step"}})
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(UsualSpelling, decimal, separator, date_format)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(EarlierTable::Feature, column, kind, date_format)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(EarlierTable::Feature, column, kind, date_format, variety)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(EarlierTable, targets, features, labels, habits)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FeatureCoding, column, kind, levels, has_order, offset, unit,
                                    range, date_format, has_month, has_season, has_hours, raw_times,
-                                   empty)
+                                   variety, empty)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Schema, layout, targets, items, features, left_out, habits)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DerivedKinds, logs, codes, groups)
 

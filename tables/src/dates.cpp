@@ -16,6 +16,7 @@ namespace {
 constexpr auto kIso = "%Y-%m-%d";
 constexpr auto kCompact = "%Y%m%d";
 constexpr auto kSerial = "serial";  // A spreadsheet's count of days since the end of 1899.
+constexpr auto kIsoWeek = "%G-W%V";
 constexpr Stamp kMissing{std::numeric_limits<double>::quiet_NaN()};
 
 bool all_digits(std::string_view text) {
@@ -29,10 +30,11 @@ const std::string& given_format(const Table& table) {
 }
 
 std::vector<std::string> formats(const Table& table) {
-  std::vector<std::string> all{
-      kIso,       "%Y/%m/%d",  "%Y.%m.%d",     "%d.%m.%Y",      "%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y",
-      "%m-%d-%Y", "%d.%m.%y",  "%d/%m/%y",     "%m/%d/%y",      "%d %b %Y", "%d-%b-%Y", "%d-%b-%y",
-      "%b %d %Y", "%b %d, %Y", "%a, %d %b %Y", "%a, %b %d, %Y", "%Y-%m",    kSerial,    kCompact};
+  std::vector<std::string> all{kIso,        "%Y/%m/%d",     "%Y.%m.%d",      "%d.%m.%Y", "%d/%m/%Y",
+                               "%m/%d/%Y",  "%d-%m-%Y",     "%m-%d-%Y",      "%d.%m.%y", "%d/%m/%y",
+                               "%m/%d/%y",  "%d %b %Y",     "%d-%b-%Y",      "%d-%b-%y", "%b %d %Y",
+                               "%b %d, %Y", "%a, %d %b %Y", "%a, %b %d, %Y", "%Y-%m",    kSerial,
+                               kIsoWeek,    kCompact};
   if (!given_format(table).empty()) all.insert(all.begin(), given_format(table));
   return all;
 }
@@ -102,6 +104,20 @@ std::optional<double> parse_iso(std::string_view text) {
   return *seconds + fraction;
 }
 
+// The Monday of a week such as 2024-W07, which strptime reads but does not work out.
+std::optional<Stamp> parse_week(std::string_view text) {
+  using namespace std::chrono;
+  int number = 0;
+  int week = 0;
+  if (text.size() != 8 || text.substr(4, 2) != "-W" || !from_text(text.substr(0, 4), number) ||
+      !from_text(text.substr(6), week) || week < 1 || week > 53) {
+    return std::nullopt;
+  }
+  const sys_days in_first_week = year(number) / January / 4;
+  const sys_days monday = in_first_week - (weekday(in_first_week) - Monday) + weeks(week - 1);
+  return Stamp{Stamp::kDay * static_cast<double>(monday.time_since_epoch().count())};
+}
+
 // Of a date in this format, with or without a time of day.
 std::optional<Stamp> parse(std::string_view text, std::string format) {
   if (format == kSerial) {
@@ -111,6 +127,7 @@ std::optional<Stamp> parse(std::string_view text, std::string format) {
     if (!from_text(number, days) || !is_serial_date(days)) return std::nullopt;
     return Stamp{std::round((days - 25'569) * Stamp::kDay)};
   }
+  if (format == kIsoWeek) return parse_week(text);
   if (format == kCompact) {  // Which strptime would also find in shorter numbers.
     if (text.ends_with(".0")) text.remove_suffix(2);
     if (text.size() < 8 || !all_digits(text.substr(0, 8)) || text < "1900" || text > "2101") {

@@ -65,6 +65,7 @@ def depots(spell):
         {
             "opened": date(2001 + depot, 1, 1),
             "when": spell(date(2023, 1, 1) + timedelta(i), depot),
+            "licence": date(2030, 1, 1 + rng.randrange(30)),
             "depot": f"s{depot}",
             "heat": round(heat, 2),
             "wind": round(wind, 2),
@@ -90,6 +91,15 @@ def test_rows_of_one_date_give_no_false_evidence(spell, options):
     assert re.search(r'Validation: .*"when"', summary)
     # Any rule that ignores the luck loses about 2.9, and trees that recall the day lose under 1.
     assert figure(summary, "(?:pllf|tuned loss)") > 1.8
+
+
+def test_a_date_in_three_columns_is_one_date():
+    rows = depots(lambda day, _: day)
+    for row in rows:
+        row["Year"], row["Month"], row["Day"] = row.pop("when").timetuple()[:3]
+    summary = pllf("tune", write("t.csv", rows), *CHOICE, "--model", "xgboost", "--out", "model")
+    assert re.search(r'Validation: .*"Day"', summary)
+    assert figure(summary, "pllf") > 1.8
 
 
 @pytest.mark.parametrize("single", [[], ["--single"]])

@@ -36,33 +36,11 @@ def test_a_time_column_is_ordered_by_the_instant():
         }
         for i in range(60)
     ]
-    local = pllf(
-        "tune",
-        write("t.csv", rows),
-        *ROUTES,
-        "--time",
-        "when",
-        "--ignore",
-        "when",
-        "--out",
-        "model",
-    )
+    options = [*ROUTES, "--time", "when", "--ignore", "when", "--out", "model"]
+    local = pllf("tune", write("t.csv", rows), *options)
     for i, row in enumerate(rows):
         row["when"] = datetime(2024, 1, 1) + timedelta(hours=i)
-    assert (
-        pllf(
-            "tune",
-            write("t.csv", rows),
-            *ROUTES,
-            "--time",
-            "when",
-            "--ignore",
-            "when",
-            "--out",
-            "model",
-        )
-        == local
-    )
+    assert pllf("tune", write("t.csv", rows), *options) == local
 
 
 @pytest.mark.parametrize("time", [[], ["--time", "day"]])
@@ -104,6 +82,23 @@ def test_steady_growth_goes_on(days, spell, options):
     pllf("tune", write("train.csv", rows[:days]), *ORDERS, *options, "--out", "model")
     # The noise alone costs 3.2, and the last day's level would cost 15.
     assert evaluate("model", write("test.csv", rows[days:]))["regret"] < 5
+
+
+@pytest.mark.parametrize("stray", ["2032-01-06", "1970-01-01"])
+def test_one_mistyped_date_is_named_and_does_not_bend_the_trend(stray):
+    rows = [{"day": date(2023, 1, 1) + timedelta(i), "sold": 100 + i / 2} for i in range(300)]
+    rows[5]["day"] = stray
+    assert f'row 7, column "day": "{stray}" lies far' in pllf(
+        "tune", write("t.csv", rows[:200]), *ORDERS, *LINEAR
+    )
+    assert orders(rows[200:]) == pytest.approx([row["sold"] for row in rows[200:]], abs=2)
+
+
+def test_a_week_is_the_date_of_its_monday():
+    mondays = [date(2019, 12, 30) + timedelta(7 * i) for i in range(60)]
+    rows = [{"week": day.strftime("%G-W%V"), "sold": 10 + i} for i, day in enumerate(mondays)]
+    pllf("tune", write("t.csv", rows), *ORDERS, *LINEAR)
+    assert orders(rows) == orders([{"week": day} for day in mondays])
 
 
 def test_a_trend_levels_off_and_a_count_of_days_may_be_left_out():

@@ -1,5 +1,6 @@
 """A refit loses nothing: no good model, no other run's record, and no reader's answer."""
 
+import csv
 import os
 import shutil
 import threading
@@ -25,6 +26,8 @@ def blanked(rows, column, kept=0):
         (lambda rows: without(rows, "rain"), '"rain", which the recipe has as a feature'),
         (lambda rows: without(rows, "time_b"), '"time_b", which the recipe has as a target'),
         (lambda rows: blanked(rows, "rain"), '"rain" is empty'),
+        (lambda rows: blanked(rows, "rain", 2), '"rain" never varies'),
+        (lambda rows: [{**row, "period": "Früh"} for row in rows], '"period" never varies'),
         (lambda rows: blanked(rows, "period"), '"period" is empty'),
         (lambda rows: [{**row, "rain": "#REF!"} for row in rows], '"#REF!" is not a number'),
     ],
@@ -46,6 +49,15 @@ def test_a_feature_may_be_given_up_and_an_ignored_column_stays_out():
     )
     assert "Features: date (dates) and period (2" in pllf("tune", "train.csv", *REFIT)
     assert "and rain." in pllf("tune", "train.csv", *REFIT, "--keep", "rain")
+
+
+def test_an_earlier_formats_recipe_refits_where_a_column_was_always_empty():
+    saved = Path(__file__).parent / "saved/format-2-difference"
+    with (saved / "rows.csv").open() as file:
+        rows = blanked(list(csv.DictReader(file)), "rain")
+    assert "rain (empty)" in pllf(
+        "tune", write("t.csv", rows), "--recipe", saved / "model", "--out", "m"
+    )
 
 
 def test_a_refit_refuses_what_its_recipe_cannot_do():

@@ -233,6 +233,10 @@ def test_no_date_is_parted_unless_a_splitter_does_it(trips):
     X, y = trips
     X["date"] = X["date"][np.arange(200) % 40].to_numpy()
     assert '3 folds that keep the rows of one date in "date"' in linear(cv=3).fit(X, y).summary_
+    indexed = linear().fit(X.set_index("date"), y.to_numpy())
+    assert 'one date in "(index)"' in indexed.summary_
+    indexed.save("model")
+    assert DecisionRegressor.load("model").fit(X[["rain"]], y).n_features_in_ == 1
     assert "3 folds of your own" in linear(cv=KFold(3)).fit(X, y).summary_
 
     def train(loss, fitted, labels):

@@ -248,8 +248,9 @@ TEST(Search, SetsAsideOnlyWhatDoesNotRecur) {
   using testing::ElementsAre;
   EXPECT_THAT(outliers([](auto&, auto&) {}), ElementsAre());
   EXPECT_THAT(outliers([](auto& y, auto&) { y(9, 0) = y(30, 0) = 900; }), ElementsAre());
-  EXPECT_THAT(outliers([](auto& y, auto&) { y(9, 0) = y(30, 1) = 900; }), ElementsAre());
-  EXPECT_THAT(outliers([](auto& y, auto&) { y(9, 0) = 1e4, y(30, 0) = -1e8; }), ElementsAre(9, 30));
+  EXPECT_THAT(outliers([](auto& y, auto&) { y(9, 0) = 900, y(30, 0) = 9000; }), ElementsAre());
+  EXPECT_THAT(outliers([](auto& y, auto&) { y(9, 0) = 900, y(30, 0) = -1e8; }), ElementsAre(30));
+  EXPECT_THAT(outliers([](auto& y, auto&) { y(9, 0) = y(30, 1) = 99'999; }), ElementsAre(9, 30));
   // Beside another item of far larger values, and beside what all the items share.
   for (const size_t first : {2, 0}) {
     const auto hidden = [&](auto& y, Random& random) {

@@ -52,7 +52,8 @@ class CountedFits final : public Learner {
 };
 
 TEST(Train, ThePapersWholeJobMakesItsFitsAtFullLength) {
-  for (const auto& [model, steps] : {std::pair{"mlp", 200}, {"auto", 100}}) {
+  // Before its first epoch the network takes one more gradient, to measure its size.
+  for (const auto& [model, steps] : {std::pair{"mlp", 200 + 1}, {"auto", 100}}) {
     JobOptions options = kChoice;
     options.method = "paper";
     options.model = model;

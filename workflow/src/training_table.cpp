@@ -1,6 +1,7 @@
 #include "pllf/training_table.hpp"
 
 #include <cmath>
+#include <ranges>
 
 #include "pllf/names.hpp"
 #include "pllf/shared_dates.hpp"
@@ -45,6 +46,7 @@ TrainingTable::TrainingTable(const Table& table, const JobOptions& options,
       warnings(copies_of_targets(schema, rows.data)),
       names_(table.only(schema.grouped() ? table.find(schema.layout.group) : std::nullopt)) {
   schema.require_effect(table, options.roles, recipe ? &recipe->earlier : nullptr);
+  std::ranges::copy(std::views::values(rows.notices), std::back_inserter(warnings));
   if (recipe && recipe->lists_by_order) {
     ProblemSpec earlier = recipe->problem;
     earlier.name_lists(schema.items);
@@ -62,7 +64,7 @@ TrainingTable::TrainingTable(const Table& table, const JobOptions& options,
 
   if (rows.in_time_order) {
     date_column = table.names()[table.column(schema.layout.time)];
-  } else if (auto shared = SharedDates::find(table, schema, rows)) {
+  } else if (auto shared = recipe ? std::nullopt : SharedDates::find(table, schema, rows)) {
     date_column = shared->column;
     rows.data.dates = std::move(shared->dates);
   }

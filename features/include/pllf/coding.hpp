@@ -29,9 +29,9 @@ struct FeatureCoding {
   bool optional() const { return empty || kind == ColumnKind::step; }
   /// Writes the features of the table's `rows` into `features`, from column `first` on. Returns a
   /// notice if a category is unseen, a number is far from all that were seen, or the column is
-  /// empty.
+  /// empty; or, in `training`, if a time lies far from the rest.
   std::string write(const Table& table, std::span<const size_t> rows, Matrix<float>& features,
-                    size_t first) const;
+                    size_t first, bool training = false) const;
 
   std::string column;
   ColumnKind kind = ColumnKind::number;
@@ -42,14 +42,15 @@ struct FeatureCoding {
   /// Subtracted from a number whose spread is so small beside its level that a float would lose it.
   double offset = 0;
   std::string unit;
-  /// The least and the greatest training value, with dates in days since 1970. Both are 0 if there
-  /// was none. Dates and steps have a trend unless the two are equal.
+  /// The least and the greatest training value but for stray times, with dates in days since 1970.
+  /// Both are 0 if there was none. Dates and steps have a trend unless the two are equal.
   std::array<double, 2> range{};
   std::string date_format;
   bool has_month = false, has_season = false, has_hours = false;
   /// How formats 1 and 2 read cells: times in UTC, and durations that are categories in their own
   /// units.
   bool raw_times = false;
+  double variety = 0;  ///< The share of training rows whose value differs from the one before.
   bool empty = false;  ///< Whether the training table had no value at all.
 };
 

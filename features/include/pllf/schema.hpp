@@ -15,7 +15,8 @@ struct DecisionRows {
   Dataset data;
   std::vector<size_t> source;  ///< Per row of the data, its row of the table.
   bool in_time_order = false;  ///< If so, `data.dates` holds the times.
-  /// By column, what the model had to do without: an unseen category, or any value at all.
+  /// By column, what the model had to do without: an unseen category, a stray time, or any value at
+  /// all.
   std::map<std::string, std::string> notices;
 
   /// A column of the table, or a matrix with its rows, in the data's order.
@@ -31,6 +32,7 @@ struct EarlierTable {
     std::string column;
     ColumnKind kind;
     std::string date_format;
+    double variety;
   };
   std::vector<std::string> targets;
   std::vector<Feature> features;

@@ -127,8 +127,40 @@ void fit_range(FeatureCoding& coding, std::vector<double> values, double per_uni
   std::erase_if(values, [](double x) { return std::isnan(x); });
   coding.empty = values.empty();
   if (coding.empty) return;
+  for (size_t i = 1; i < values.size(); ++i) coding.variety += values[i] != values[i - 1] ? 1 : 0;
+  if (coding.kind == ColumnKind::date || coding.kind == ColumnKind::step) {
+    // One mistyped year would otherwise squeeze all the other rows into a sliver of the trend.
+    const auto few = static_cast<std::ptrdiff_t>(
+        values.size() >= kFewestDecisions ? 1 + values.size() / 100 : 0);
+    std::ranges::nth_element(values, values.begin() + few);
+    const double low = values[few];
+    std::ranges::nth_element(values, values.end() - 1 - few);
+    const double high = *(values.end() - 1 - few);
+    const double reach = (high - low) / 2;
+    if (reach > 0)
+      std::erase_if(values, [&](double x) { return x < low - reach || x > high + reach; });
+  }
   const auto [least, most] = std::ranges::minmax(values);
   coding.range = {least / per_unit, most / per_unit};
+}
+
+// Takes the trend from training rows whose time is outside the range, and names the first.
+std::string blank_strays(const FeatureCoding& coding, const Table& table,
+                         std::span<const double> times, std::span<const size_t> rows,
+                         Matrix<float>& features, size_t feature) {
+  const double per_unit = coding.kind == ColumnKind::date ? kDay : 1;
+  std::optional<size_t> stray;
+  for (size_t i = 0; i < rows.size(); ++i) {
+    const double time = times[rows[i]] / per_unit;
+    if (!(time < coding.range[0] || time > coding.range[1])) continue;
+    features(i, feature) = static_cast<float>(kNaN);
+    stray = std::min(stray.value_or(rows[i]), rows[i]);
+  }
+  if (!stray) return {};
+  const size_t column = table.column(coding.column);
+  return concat(table.where(*stray, column), ": \"", shortened(table.text(*stray, column)),
+                "\" lies far from the other times, so it has no part in the trend; correct it if "
+                "it is mistyped.");
 }
 
 // Such a value is more likely a code for a gap, or in another unit, than a measurement.
@@ -179,6 +211,13 @@ std::optional<FeatureCoding> FeatureCoding::fit(const Table& table, size_t colum
             " categories; merge some, or leave it out with --ignore");
     coding.levels.assign(levels.begin(), levels.end());
     coding.empty = levels.empty();
+    std::string_view last;
+    for (size_t row = 0; row < table.rows(); ++row) {
+      const auto text = table.text(row, column);
+      if (text.empty()) continue;
+      coding.variety += !last.empty() && text != last ? 1 : 0;
+      last = text;
+    }
   } else if (coding.kind == date) {
     const auto dates = read_dates(table, column, wishes.date_format);
     const auto seconds = seconds_of(coding, dates.stamps);
@@ -200,6 +239,7 @@ std::optional<FeatureCoding> FeatureCoding::fit(const Table& table, size_t colum
     const auto [least, most] = coding.range;
     if (coding.kind == number && most - least < 1e-3 * std::abs(least)) coding.offset = least;
   }
+  coding.variety /= static_cast<double>(table.rows());
   return coding;
 }
 
@@ -223,7 +263,7 @@ std::vector<std::string> FeatureCoding::feature_names() const {
 }
 
 std::string FeatureCoding::write(const Table& table, std::span<const size_t> rows,
-                                 Matrix<float>& features, size_t first) const {
+                                 Matrix<float>& features, size_t first, bool training) const {
   if (empty) return {};
   if (optional() && !table.find(column)) {
     return concat(table.file(), " has no column \"", column,
@@ -268,6 +308,10 @@ std::string FeatureCoding::write(const Table& table, std::span<const size_t> row
     }
   }
 
+  if (training) {
+    const size_t last = first + feature_names().size() - 1;
+    return has_trend(*this) ? blank_strays(*this, table, values, rows, features, last) : "";
+  }
   if (unseen) {
     const auto text = shortened(table.text(*unseen, source));
     return concat(table.where(*unseen, source), ": \"", text,

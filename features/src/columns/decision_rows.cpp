@@ -195,8 +195,8 @@ DecisionRows Schema::read(const Table& table, Use use) const {
   Matrix<float> values(table.rows(), width);
   size_t first = 0;
   for (const auto& coding : features) {
-    auto notice = coding.write(table, rows.source, values, first);
-    if (use != Use::training && !notice.empty()) rows.notices[coding.column] = std::move(notice);
+    auto notice = coding.write(table, rows.source, values, first, use == Use::training);
+    if (!notice.empty()) rows.notices[coding.column] = std::move(notice);
     first += coding.feature_names().size();
   }
   data.features = std::move(values);

@@ -117,8 +117,14 @@ class Roles {
       if (any_matches(layout_.ignore, earlier.column)) continue;
       const auto& name = table_.names()[column_of("feature", earlier.column)];
       const auto now = std::ranges::find(schema.features, name, &FeatureCoding::column);
-      require(now == schema.features.end() || !now->empty, table_.file(), ", column \"", name,
-              "\" is empty, but the recipe has it as a feature", kDoWithout);
+      if (now == schema.features.end()) continue;
+      // Formats 1 and 2 did not record whether a column of numbers had any.
+      const bool had_values = before_->labels > 0 || earlier.kind != ColumnKind::number;
+      const double changes_due = earlier.variety * static_cast<double>(table_.rows());
+      const bool lost = now->empty ? had_values : now->variety == 0 && changes_due >= 10;
+      require(!lost, table_.file(), ", column \"", name,
+              now->empty ? "\" is empty" : "\" never varies",
+              ", but the recipe has it as a feature", kDoWithout);
     }
   }
 
@@ -229,7 +235,8 @@ void Schema::require_effect(const Table& table, const ColumnRoles& given,
 EarlierTable Schema::as_earlier(size_t labels) const {
   EarlierTable result{.targets = targets, .labels = labels, .habits = habits};
   for (const auto& coding : features) {
-    if (!coding.empty) result.features.push_back({coding.column, coding.kind, coding.date_format});
+    if (!coding.empty)
+      result.features.push_back({coding.column, coding.kind, coding.date_format, coding.variety});
   }
   return result;
 }

@@ -1,14 +1,15 @@
 #include "model/outliers.hpp"
 
 #include <cmath>
-#include <optional>
+#include <map>
 
 namespace pllf {
 namespace {
 
 constexpr size_t kMostOutliers = 3;
-// Short of this many times the next largest, one label moves a mean by less than its noise.
-constexpr double kFarBeyond = 5;
+// An outlier is this many times as far out as the next label. Beside a disaster, which is many
+// times as far out as nine labels in ten, it takes more, since disasters differ in size.
+constexpr double kFarBeyond = 3, kDisaster = 20, kFarBeyondADisaster = 50;
 constexpr size_t kFewestLabels = 5;
 
 // The largest size, and the largest in any other decision.
@@ -23,6 +24,15 @@ struct Extremes {
   double first = 0, second = 0;
   size_t decision = 0;
 };
+
+// Reorders the values.
+double quantile(std::vector<double>& values, double level) {
+  if (values.empty()) return 0;
+  const auto place =
+      values.begin() + static_cast<std::ptrdiff_t>(level * static_cast<double>(values.size()));
+  std::ranges::nth_element(values, place);
+  return *place;
+}
 
 // The labels less their items' medians. A long table's items with few labels count as one.
 class Deviations {
@@ -44,19 +54,18 @@ class Deviations {
       kinds_[item] = rare;
     }
     for (auto& own : labels) {
-      const auto middle = own.begin() + std::ssize(own) / 2;
-      std::ranges::nth_element(own, middle);
-      medians_.push_back(own.empty() ? 0 : *middle);
+      medians_.push_back(quantile(own, 0.5));
+      for (double& label : own) label = std::abs(label - medians_.back());
+      usual_.push_back(quantile(own, 0.9));
     }
   }
 
   // What all of a decision's items have in common can hide a label that stands out among them, so
   // `centred` takes that away first.
-  std::optional<size_t> outlier(bool centred, std::span<const size_t> left_out) const {
+  std::vector<size_t> outliers(bool centred) const {
     std::vector<Extremes> of_kind(medians_.size());
     Extremes of_all;
     for (size_t i = 0; i < data_.decisions(); ++i) {
-      if (std::ranges::count(left_out, i) > 0) continue;
       double common = 0;
       double count = 0;
       if (centred) {
@@ -70,16 +79,25 @@ class Deviations {
         of_all.add(size, i);
       });
     }
-    // Each item is measured against itself, and then against the others, so that what befalls
-    // several items once each also recurs. An item that hardly ever varies has no scale of its own.
-    Extremes ratios;
-    for (const Extremes& own : of_kind) {
-      const double scale = own.second > 1e-9 * of_all.second ? own.second : of_all.second;
-      if (scale > 0) ratios.add(own.first / scale, own.decision);
+    // Each item is measured against itself. One that hardly ever varies has no scale of its own.
+    std::map<size_t, double> beyond;  // By decision, as a multiple of what makes an outlier.
+    for (size_t k = 0; k < of_kind.size(); ++k) {
+      const Extremes& own = of_kind[k];
+      const double next = own.second > 1e-9 * of_all.second ? own.second : of_all.second;
+      if (next == 0) continue;
+      const double times =
+          own.first / next / (next > kDisaster * usual_[k] ? kFarBeyondADisaster : kFarBeyond);
+      beyond[own.decision] = std::max(beyond[own.decision], times);
     }
-    if (ratios.first > kFarBeyond * std::max(ratios.second, 1.0)) return ratios.decision;
-    if (of_all.second > 0 && of_all.first > kFarBeyond * of_all.second) return of_all.decision;
-    return std::nullopt;
+    // What befalls many items, once each, recurs too.
+    std::vector<std::pair<size_t, double>> ranked(beyond.begin(), beyond.end());
+    std::ranges::stable_sort(ranked, std::greater(), &std::pair<size_t, double>::second);
+    const double common = ranked.size() > kMostOutliers ? ranked[kMostOutliers].second : 0;
+    std::vector<size_t> found;
+    for (const auto& [decision, times] : ranked) {
+      if (times > std::max(1.0, kFarBeyond * common)) found.push_back(decision);
+    }
+    return found;
   }
 
  private:
@@ -92,22 +110,17 @@ class Deviations {
   }
 
   const Dataset& data_;
-  std::vector<size_t> kinds_;  // Per item, its place among the medians.
-  std::vector<double> medians_;
+  std::vector<size_t> kinds_;            // Per item, its place among the medians.
+  std::vector<double> medians_, usual_;  // The latter is how far out one label in ten is.
 };
 
 }  // namespace
 
 std::vector<size_t> outlying_decisions(const Dataset& data) {
-  std::vector<size_t> found;
-  if (data.decisions() < kFewestDecisions) return found;
+  if (data.decisions() < kFewestDecisions) return {};
   const Deviations deviations(data);
-  while (found.size() < kMostOutliers) {
-    auto next = deviations.outlier(false, found);
-    if (!next && data.labels.size() > data.decisions()) next = deviations.outlier(true, found);
-    if (!next) break;
-    found.push_back(*next);
-  }
+  auto found = deviations.outliers(false);
+  if (found.empty() && data.labels.size() > data.decisions()) found = deviations.outliers(true);
   std::ranges::sort(found);
   return found;
 }

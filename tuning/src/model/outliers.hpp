@@ -7,7 +7,7 @@
 namespace pllf {
 
 /// The decisions, at most three and in rising order, with a label that is so far beyond all the
-/// others that it may be mistyped. A disaster or a windfall that happens twice is not among them.
+/// others that it may be mistyped. No item has more than one, so that what recurs stays in.
 std::vector<size_t> outlying_decisions(const Dataset& data);
 
 /// `decisions` without those of `left_out`.
