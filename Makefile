@@ -7,12 +7,13 @@ export PATH := $(ENV)/bin:$(PATH)
 # Paths relative to the checkout let ccache serve another clone.
 export CCACHE_BASEDIR := $(CURDIR)
 export LSAN_OPTIONS := suppressions=$(CURDIR)/tests/leaks.supp:print_suppressions=0
+export TSAN_OPTIONS := suppressions=$(CURDIR)/tests/races.supp
 
 BUILD := $(ENV)/bin/cmake --build build --parallel $(JOBS)
 CTEST := $(ENV)/bin/ctest --parallel $(JOBS) --output-on-failure
 SOURCES = $(shell git ls-files --cached --others --exclude-standard '*.cpp' '*.hpp' '*.h')
 
-.PHONY: pllf all python demo test sanitize fuzz kills paper paper-quick lint format clean
+.PHONY: pllf all python demo test sanitize races fuzz kills paper paper-quick lint format clean
 
 pllf: build/build.ninja
 	$(BUILD) --target pllf
@@ -37,6 +38,11 @@ sanitize: $(ENV)/.ready
 	$(ENV)/bin/cmake --preset sanitize
 	$(ENV)/bin/cmake --build build-sanitize --parallel $(JOBS)
 	$(CTEST) --test-dir build-sanitize
+
+races: $(ENV)/.ready
+	$(ENV)/bin/cmake --preset threads
+	$(ENV)/bin/cmake --build build-threads --parallel $(JOBS) --target tuning_test
+	build-threads/tests/tuning_test --gtest_filter='*OnPlainThreads'
 
 FUZZ_SECONDS ?= 600
 fuzz: fuzz-loss fuzz-graph fuzz-model

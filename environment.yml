@@ -19,7 +19,7 @@ dependencies:
   - libutf8proc=2.11
   - cli11=2.7
   - nlohmann_json=3.12
-  - indicators=2.3
+  - zlib=1
   - openmpi=5.0
   # The Python package, and what it is tested beside
   - python=3.12

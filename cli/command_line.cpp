@@ -176,8 +176,9 @@ std::optional<int> parse(int argc, char** argv, Arguments& arguments) {
           ->needs(add_path(command, "--out", arguments.out, "FILE",
                            "The CSV file to write (default: standard output)"));
     }
-    if (work == decide || work == evaluate)
+    if (work == decide || work == evaluate) {
       add_problem_options(command, arguments.job.problem, "Changes to the model's problem");
+    }
     return command;
   };
   CLI::App& tuning = add("tune", "Find and fit the model with the least regret", tune);

@@ -54,8 +54,9 @@ std::string draw_figure(const std::string& title, std::span<const Bar> bars,
     const double edge = kLeft + step * static_cast<double>(i);
     const double x = edge + step / 2;
     canvas.line({x, y(0)}, {x, y(ours.mean)}, stroke(kOurs, width));
-    if (std::isfinite(ours.low))
+    if (std::isfinite(ours.low)) {
       canvas.line({x, y(ours.low)}, {x, y(ours.high)}, stroke("#9db9d6", 1.5));
+    }
     canvas.line({x - width / 2, y(floor)}, {x + width / 2, y(floor)}, stroke(kFloor, 2));
     canvas.text({x, kBottom + 14}, concat(setting.informative_share), "middle", "font-size='9'");
     const bool new_noise = i == 0 || bars[i - 1].setting.noise_ratio != setting.noise_ratio;

@@ -110,15 +110,14 @@ void time_solver(const char* work, const Problem& ours, size_t items, const std:
   Matrix<double> costs(200, items);
   for (double& cost : costs) cost = ours.sign() * random.uniform(1, 2);
   std::vector<double> decision(items);
-  const auto each = [&](const Problem& problem) {
-    return microseconds([&] {
-             for (size_t i = 0; i < costs.rows(); ++i) {
-               problem.minimise({items}, costs.row(i), decision);
-             }
-           }) /
-           static_cast<double>(costs.rows());
-  };
-  report(work, "HiGHS", each(*highs), each(ours));
+  // HiGHS gets them as one batch, so that it starts once and goes on from each solution.
+  Matrix<double> decisions(costs.rows(), items);
+  const double theirs = microseconds([&] { highs->minimise_each({items}, costs, decisions); });
+  const double own = microseconds([&] {
+    for (size_t i = 0; i < costs.rows(); ++i) ours.minimise({items}, costs.row(i), decision);
+  });
+  const auto count = static_cast<double>(costs.rows());
+  report(work, "HiGHS", theirs / count, own / count);
 }
 
 void time_solvers() {

@@ -5,7 +5,7 @@
 #include <map>
 #include <numeric>
 
-#include "each.hpp"
+#include "each_decision.hpp"
 
 namespace pllf {
 

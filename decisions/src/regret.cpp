@@ -3,7 +3,7 @@
 #include <cmath>
 #include <limits>
 
-#include "each.hpp"
+#include "each_decision.hpp"
 
 namespace pllf {
 namespace {

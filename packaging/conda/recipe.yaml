@@ -35,7 +35,7 @@ requirements:
     - libutf8proc
     - cli11
     - nlohmann_json
-    - indicators
+    - zlib
   run:
     - python
     - numpy

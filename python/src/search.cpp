@@ -130,9 +130,10 @@ class Training {
       }
     });
     result["warnings"] = training_->warnings;
-    if (too_few)
+    if (too_few) {
       result["warnings"].push_back(
           "there are too few decisions to search on, so a ridge regression was fitted");
+    }
     return result.dump();
   }
 

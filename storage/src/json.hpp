@@ -24,8 +24,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(UsualSpelling, decimal, separator, date_forma
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(EarlierTable::Feature, column, kind, date_format, variety)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(EarlierTable, targets, features, labels, habits)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FeatureCoding, column, kind, levels, has_order, offset, unit,
-                                   range, date_format, has_month, has_season, has_hours, raw_times,
-                                   variety, empty)
+                                   range, trend_limit, date_format, has_month, has_season,
+                                   has_hours, raw_times, variety, empty)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Schema, layout, targets, items, features, left_out, habits)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DerivedKinds, logs, codes, groups)
 

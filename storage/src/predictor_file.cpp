@@ -57,8 +57,9 @@ json save_predictor(const Predictor& predictor, const fs::path& folder, bool exp
     json one = write(*member.model, stem, member.candidate.basis);
     one["learner"] = member.candidate.learner->name();
     const auto export_model = learner_kind(one["learner"]).export_model;
-    if (alone && exported && export_model != nullptr)
+    if (alone && exported && export_model != nullptr) {
       export_model(folder / one["file"].get<std::string>());
+    }
     if (member.pilot) {
       one["pilot"] = write(*member.pilot, stem + "-pilot", member.candidate.pilot.basis);
     }

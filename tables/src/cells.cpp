@@ -30,8 +30,9 @@ ColumnKind kind_of(const Table& table, size_t column) {
   if (table.holds_numbers(column)) {
     auto head = table.numbers(column, kSample);
     std::erase_if(head, [](double x) { return std::isnan(x); });
-    if (named && !head.empty() && std::ranges::all_of(head, is_serial_date))
+    if (named && !head.empty() && std::ranges::all_of(head, is_serial_date)) {
       return ColumnKind::date;
+    }
     if (head.empty() || std::ranges::any_of(head, no_date) ||
         !looks_like_date(concat(std::fixed, std::setprecision(0), head[0]), table)) {
       return ColumnKind::number;
@@ -61,8 +62,9 @@ ColumnKind kind_of(const Table& table, size_t column) {
       numbers += number && !date ? 1 : 0;
     }
   }
-  if (2 * dates > present || (serials > 0 && serials == numbers && 2 * numbers > present))
+  if (2 * dates > present || (serials > 0 && serials == numbers && 2 * numbers > present)) {
     return ColumnKind::date;
+  }
   if (2 * clocks > present) return ColumnKind::clock;
   return 2 * numbers > present || (present == 0 && !says_none) ? ColumnKind::number
                                                                : ColumnKind::category;

@@ -91,8 +91,9 @@ arrow::Status CsvLines::take(char c) {
     row_.lines_are_rows =
         std::exchange(row_.separators_in_line, 0) + 1 == cells_ && row_.lines_are_rows;
   }
-  if (line_break && row_.place != Place::in_quotes)
+  if (line_break && row_.place != Place::in_quotes) {
     return second_half ? arrow::Status() : end_row();
+  }
   text_ += c;
   row_.separators_in_line += c == options_.separator ? 1 : 0;
 

@@ -99,8 +99,9 @@ std::optional<double> parse_iso(std::string_view text) {
                        .tm_mon = two(5) - 1,
                        .tm_year = 100 * two(0) + two(2) - 1900};
   const auto seconds = seconds_since_1970(fields);
-  if (!seconds || fields.tm_hour > 23 || fields.tm_min > 59 || fields.tm_sec > 60)
+  if (!seconds || fields.tm_hour > 23 || fields.tm_min > 59 || fields.tm_sec > 60) {
     return std::nullopt;
+  }
   return *seconds + fraction;
 }
 
@@ -140,8 +141,9 @@ std::optional<Stamp> parse(std::string_view text, std::string format) {
       zone && mark < format.size()) {
     format = trim(format.erase(mark, 2));
   }
-  if (const auto seconds = format == kIso ? parse_iso(local) : std::nullopt)
+  if (const auto seconds = format == kIso ? parse_iso(local) : std::nullopt) {
     return Stamp{*seconds, zone.value_or(0)};
+  }
   // A format of the user's may spell the zone out, as a Z at its end does.
   for (const auto part : {local, text}) {
     const std::string whole(part);

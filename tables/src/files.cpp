@@ -104,8 +104,9 @@ void require_writable(const fs::path& path) try {
   for (const auto& name : first_new) {
     require(name.native().size() <= NAME_MAX, "cannot write ", path, ": the name is too long");
   }
-  while (!fs::exists(fs::symlink_status(first_new.parent_path())))
+  while (!fs::exists(fs::symlink_status(first_new.parent_path()))) {
     first_new = first_new.parent_path();
+  }
   require(fs::is_directory(first_new.parent_path()), "cannot write ", path, ": ",
           first_new.parent_path(), " is not a folder");
   require(!fs::is_symlink(first_new), "cannot write ", path, ": it is a link to nothing");

@@ -157,8 +157,9 @@ std::string unit_of(const Table& table, size_t column) {
     if (is_missing(text)) continue;
     ++present;
     const auto [number, words] = split_unit(text);
-    if (!words.empty() && !looks_like_number(text) && looks_like_number(number))
+    if (!words.empty() && !looks_like_number(text) && looks_like_number(number)) {
       ++counts[fold(words)];
+    }
   }
   for (const auto& [unit, count] : counts) {
     if (10 * count >= 9 * present) return unit;

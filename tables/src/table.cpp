@@ -83,8 +83,9 @@ class Table::Cells {
           std::make_shared<arrow::DoubleArray>(size, arrow::Buffer::FromVector(std::move(values)));
     }
     auto cast = arrow::compute::Cast(*source, arrow::utf8());
-    if (source->type_id() == arrow::Type::TIMESTAMP)
+    if (source->type_id() == arrow::Type::TIMESTAMP) {
       unwrap(cast.status(), what_);  // An unknown zone.
+    }
     if (cast.ok()) text_ = std::static_pointer_cast<arrow::StringArray>(*cast);
     return cast.ok();
   }

@@ -1,5 +1,6 @@
 """What a date tells a model: the weekday and hour on its own clock, and a trend."""
 
+import math
 import random
 from datetime import date, datetime, timedelta
 
@@ -82,6 +83,36 @@ def test_steady_growth_goes_on(days, spell, options):
     pllf("tune", write("train.csv", rows[:days]), *ORDERS, *options, "--out", "model")
     # The noise alone costs 3.2, and the last day's level would cost 15.
     assert evaluate("model", write("test.csv", rows[days:]))["regret"] < 5
+
+
+def test_growth_goes_on_behind_a_season_a_typo_or_another_item():
+    rng = random.Random(1)
+    days = [date(2021, 1, 1) + timedelta(i) for i in range(465)]
+    rows = [
+        {"day": day, "sold": 200 + 0.1 * i + 40 * math.sin(i * math.tau / 365.25) + rng.gauss(0, 2)}
+        for i, day in enumerate(days)
+    ]
+    rows[30]["sold"] *= 100
+    pllf("tune", write("train.csv", rows[:365]), *ORDERS, *LINEAR)
+    assert evaluate("model", write("test.csv", rows[365:]))["regret"] < 3
+
+    rows = [
+        {"day": day, "a": 100 + 0.2 * i + rng.gauss(0, 2), "b": 200 - 0.2 * i + rng.gauss(0, 2)}
+        for i, day in enumerate(days[:300])
+    ]
+    pllf("tune", write("train.csv", rows[:200]), "--targets", "?", *ORDERS[2:], *LINEAR)
+    assert evaluate("model", write("test.csv", rows[200:]))["regret"] < 6
+
+
+def test_a_slope_that_is_only_luck_is_not_followed_into_the_future():
+    followed = 0
+    for seed in range(20):
+        rng = random.Random(seed)
+        rows = [{"day": i, "x": i % 5, "sold": rng.gauss(50 + 9 * (i % 5), 5)} for i in range(100)]
+        pllf("tune", write("train.csv", rows), *ORDERS, "--time", "day", *LINEAR)
+        last, later = orders([{"day": day, "x": 2} for day in (99, 199)])
+        followed += last != later
+    assert followed <= 2
 
 
 @pytest.mark.parametrize("stray", ["2032-01-06", "1970-01-01"])

@@ -1,5 +1,7 @@
+#include <array>
 #include <atomic>
 #include <set>
+#include <thread>
 
 #include "pllf/learners.hpp"
 #include "pllf/linear.hpp"
@@ -99,6 +101,28 @@ TEST(Search, GivesTheSameModelAtAnyThreadCountAndFromItsRecipe) {
   EXPECT_GT(one.members.size(), 1);
   EXPECT_EQ(one.predict(data), run(2).predict(data));
   EXPECT_EQ(one.predict(data), refit(one.recipe(), data, Choice()).predict(data));
+}
+
+// ThreadSanitizer cannot see how oneTBB hands work over, so `make races` runs this test alone.
+TEST(Search, GivesTheSameModelOnPlainThreads) {
+  const Dataset data = curved_routes(3, 200);
+  const auto on_threads = [](const JobBatch& batch) {
+    std::atomic<size_t> next = 0;
+    std::array<std::jthread, 4> threads;
+    for (auto& thread : threads) {
+      thread = std::jthread([&] {
+        with_threads(1, [&] {
+          for (size_t k = next++; k < batch.size; k = next++) batch.accept(k, batch.compute(k));
+        });
+      });
+    }
+  };
+  const auto run = [&](const Dispatcher& dispatcher) {
+    return tune(data, Choice(), search_learners("auto", data),
+                {.threads = 1, .progress = [](auto&&...) {}, .dispatcher = dispatcher})
+        .predictor.predict(data);
+  };
+  EXPECT_EQ(run(on_threads), run({}));
 }
 
 TEST(Search, RescalingTheLabelsRescalesTheModel) {

@@ -92,18 +92,21 @@ TEST(JobOptions, EveryOneSurvivesJsonAndAnUnknownOneIsRefused) {
   });
   auto saved = options.to_json();
   const auto usual = JobOptions().to_json();
-  for (const auto& item : usual.items())
+  for (const auto& item : usual.items()) {
     EXPECT_NE(saved.at(item.key()), item.value()) << item.key();
+  }
   EXPECT_EQ(JobOptions::from_json(saved).to_json(), saved);
   saved["sed"] = 1;
   EXPECT_THAT([&] { JobOptions::from_json(saved); }, Refuses("no option \"sed\""));
 }
 
 TEST(Descriptors, AgreeWithWhatTheyDescribe) {
-  for (const LearnerKind& kind : learner_kinds())
+  for (const LearnerKind& kind : learner_kinds()) {
     EXPECT_EQ(make_learner(kind.name)->name(), kind.name);
-  for (const LossTraits& loss : loss_kinds())
+  }
+  for (const LossTraits& loss : loss_kinds()) {
     EXPECT_EQ(find_loss(LossChoice{loss.kind}.name()), &loss);
+  }
   std::set<std::string> taken;
   JobOptions::fields(kChoice,
                      [&](const OptionInfo& option, const auto&) { taken.insert(option.name); });

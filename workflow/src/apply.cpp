@@ -62,10 +62,12 @@ void ModelOnFile::require_no_input(const fs::path& out) const {
             "--out names ", what, ", which even --force does not replace; choose another name");
   };
   refuse(table_, "the input table");
-  for (const auto& option : problem_.files())
+  for (const auto& option : problem_.files()) {
     refuse(problem_.options.at(option), "the problem's file");
-  for (const auto& name : std::views::keys(read_model_files(folder_)))
+  }
+  for (const auto& name : std::views::keys(read_model_files(folder_))) {
     refuse(folder_ / name, "a file of the model");
+  }
 }
 
 }  // namespace pllf

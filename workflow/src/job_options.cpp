@@ -41,8 +41,9 @@ JobOptions JobOptions::from_json(const json& saved) {
   };
   read("problem", options.problem.options);
   read("set", options.problem.set);
-  if (unread.erase("given_losses") > 0)
+  if (unread.erase("given_losses") > 0) {
     options.given_losses = losses_from_json(saved["given_losses"]);
+  }
   fields(options, [&](const OptionInfo& option, auto& value) { read(option.name, value); });
   if (!unread.empty()) fail("there is no option \"", unread.begin().key(), '"');
   options.validate();
@@ -52,8 +53,10 @@ JobOptions JobOptions::from_json(const json& saved) {
 void JobOptions::validate() const {
   fields(*this, [](const OptionInfo& option, const auto& value) {
     if constexpr (std::is_same_v<decltype(value), const std::string&>) {
-      if (value.empty() || option.choices.empty() || std::ranges::count(option.choices, value) > 0)
+      if (value.empty() || option.choices.empty() ||
+          std::ranges::count(option.choices, value) > 0) {
         return;
+      }
       fail(flag_of(option.name), " cannot be \"", value, "\"; it takes ",
            joined(option.choices, " or "));
     }

@@ -93,8 +93,9 @@ TrainedModel train(const TrainingTable& training, const JobOptions& options,
   const Dispatcher workers =
       hooks.dispatcher ? hooks.dispatcher : [&](const JobBatch& batch) { ranks.share(batch); };
   ResumeRecord record(hooks.resume, training, options, hooks.folds, ranks);
-  if (hooks.note && record.size() > 0)
+  if (hooks.note && record.size() > 0) {
     hooks.note(concat("Resuming after ", record.size(), " fits."));
+  }
   JobHooks recorded = hooks;
   recorded.dispatcher = [&](const JobBatch& batch) {
     require(!hooks.abandon.stop_requested(), "the search was abandoned");

@@ -33,8 +33,9 @@ void TrainedModel::save(const std::filesystem::path& folder) const {
 
 json TrainedModel::evidence() const {
   json result{{"summary", summary}, {"validation", nullptr}, {"importance", json::array()}};
-  for (const auto& [name, rise] : importance.columns)
+  for (const auto& [name, rise] : importance.columns) {
     result["importance"].push_back({name, figures(rise)});
+  }
   json& validation = result["validation"];
   if (evolved) {
     validation = {{"decisions", evolved->held_out},

@@ -6,6 +6,7 @@
 #include "pllf/names.hpp"
 #include "pllf/shared_dates.hpp"
 #include "pllf/target_copies.hpp"
+#include "steady_growth.hpp"
 
 namespace pllf {
 namespace {
@@ -52,8 +53,9 @@ TrainingTable::TrainingTable(const Table& table, const JobOptions& options,
     earlier.name_lists(schema.items);
     spec = earlier.changed(options.problem);
   }
-  if (reordered)
+  if (reordered) {
     spec.refuse_bare_lists(schema, "--targets has them in another order than the table");
+  }
   spec.hold_files();
   problem = TableProblem(spec, schema, table, rows, std::move(custom)).shared();
   spec.name_lists(schema.items);
@@ -61,6 +63,7 @@ TrainingTable::TrainingTable(const Table& table, const JobOptions& options,
   if (problem->sign() < 0) spec.options["maximize"] = "true";
   costs = FittedCosts::of(spec, schema, table, rows);
   schema.habits = table.habits();
+  extend_steady_trends(schema, rows.data);
 
   if (rows.in_time_order) {
     date_column = table.names()[table.column(schema.layout.time)];

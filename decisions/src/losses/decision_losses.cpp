@@ -3,7 +3,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "each.hpp"
+#include "each_decision.hpp"
 #include "losses/requested.hpp"
 #include "pllf/random.hpp"
 

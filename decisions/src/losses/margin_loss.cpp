@@ -4,7 +4,7 @@
 #include <numeric>
 #include <utility>
 
-#include "each.hpp"
+#include "each_decision.hpp"
 #include "losses/requested.hpp"
 #include "pllf/batch.hpp"
 #include "pllf/random.hpp"

@@ -9,7 +9,7 @@
 
 #include "pllf/problem_kinds.hpp"
 #include "pllf/problems/knapsack.hpp"
-#include "solvers/tiers.hpp"
+#include "solvers/cost_tiers.hpp"
 
 namespace pllf {
 namespace {

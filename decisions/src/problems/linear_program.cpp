@@ -7,9 +7,9 @@
 #include <unordered_map>
 
 #include "pllf/problem_kinds.hpp"
+#include "solvers/cost_tiers.hpp"
 #include "solvers/highs_solver.hpp"
 #include "solvers/tableau.hpp"
-#include "solvers/tiers.hpp"
 
 namespace pllf {
 namespace {

@@ -5,8 +5,8 @@
 #include <limits>
 
 #include "pllf/problem_kinds.hpp"
+#include "solvers/cost_tiers.hpp"
 #include "solvers/flow.hpp"
-#include "solvers/tiers.hpp"
 
 namespace pllf {
 namespace {

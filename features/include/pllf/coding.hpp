@@ -25,6 +25,8 @@ struct FeatureCoding {
 
   /// What each feature is, such as `rain`, `period=am` or `date:month`.
   std::vector<std::string> feature_names() const;
+  /// If so, that is its last feature.
+  bool has_trend() const;
   /// Whether a table may lack the column. A step is then taken to be the last of training.
   bool optional() const { return empty || kind == ColumnKind::step; }
   /// Writes the features of the table's `rows` into `features`, from column `first` on. Returns a
@@ -45,6 +47,8 @@ struct FeatureCoding {
   /// The least and the greatest training value but for stray times, with dates in days since 1970.
   /// Both are 0 if there was none. Dates and steps have a trend unless the two are equal.
   std::array<double, 2> range{};
+  /// How far the trend goes on after the last training time, in lengths of the history.
+  double trend_limit = 0;
   std::string date_format;
   bool has_month = false, has_season = false, has_hours = false;
   /// How formats 1 and 2 read cells: times in UTC, and durations that are categories in their own

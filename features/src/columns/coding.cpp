@@ -82,16 +82,11 @@ std::vector<float> natural_places(const std::vector<std::string>& levels) {
   return places;
 }
 
-bool has_trend(const FeatureCoding& coding) {
-  return (coding.kind == ColumnKind::date || coding.kind == ColumnKind::step) &&
-         coding.range[1] > coding.range[0];
-}
-
-// From -1 at the first training time to 0 at the last. It levels off after as long again, since no
-// history vouches for more than its own length. Never being positive, it is given no log.
+// From -1 at the first training time to 0 at the last. Never being positive in training, it is
+// given no log.
 float trend(const FeatureCoding& coding, double time) {
   const auto [first, last] = coding.range;
-  return static_cast<float>(std::clamp((time - last) / (last - first), -2.0, 1.0));
+  return static_cast<float>(std::clamp((time - last) / (last - first), -2.0, coding.trend_limit));
 }
 
 // In the order of `feature_names`.
@@ -113,7 +108,7 @@ void write_calendar(const FeatureCoding& coding, double time, std::span<float> f
     *next++ = static_cast<float>(std::cos(season));
   }
   if (coding.has_hours) *next++ = static_cast<float>((time - whole_days * kDay) / 3600);
-  if (has_trend(coding)) *next = trend(coding, time / kDay);
+  if (coding.has_trend()) *next = trend(coding, time / kDay);
 }
 
 std::vector<double> seconds_of(const FeatureCoding& coding, std::span<const Stamp> stamps) {
@@ -137,8 +132,9 @@ void fit_range(FeatureCoding& coding, std::vector<double> values, double per_uni
     std::ranges::nth_element(values, values.end() - 1 - few);
     const double high = *(values.end() - 1 - few);
     const double reach = (high - low) / 2;
-    if (reach > 0)
+    if (reach > 0) {
       std::erase_if(values, [&](double x) { return x < low - reach || x > high + reach; });
+    }
   }
   const auto [least, most] = std::ranges::minmax(values);
   coding.range = {least / per_unit, most / per_unit};
@@ -152,7 +148,7 @@ std::string blank_strays(const FeatureCoding& coding, const Table& table,
   std::optional<size_t> stray;
   for (size_t i = 0; i < rows.size(); ++i) {
     const double time = times[rows[i]] / per_unit;
-    if (!(time < coding.range[0] || time > coding.range[1])) continue;
+    if (std::isnan(time) || (time >= coding.range[0] && time <= coding.range[1])) continue;
     features(i, feature) = static_cast<float>(kNaN);
     stray = std::min(stray.value_or(rows[i]), rows[i]);
   }
@@ -233,14 +229,19 @@ std::optional<FeatureCoding> FeatureCoding::fit(const Table& table, size_t colum
   } else {
     coding.unit = unit_of(table, column);
     auto values = read_numbers(table, column, kNumberRemedy, coding.unit);
-    if (!keep && coding.unit.empty() && numbers_the_rows(coding.column, values))
+    if (!keep && coding.unit.empty() && numbers_the_rows(coding.column, values)) {
       return std::nullopt;
+    }
     fit_range(coding, std::move(values));
     const auto [least, most] = coding.range;
     if (coding.kind == number && most - least < 1e-3 * std::abs(least)) coding.offset = least;
   }
   coding.variety /= static_cast<double>(table.rows());
   return coding;
+}
+
+bool FeatureCoding::has_trend() const {
+  return (kind == ColumnKind::date || kind == ColumnKind::step) && range[1] > range[0];
 }
 
 std::vector<std::string> FeatureCoding::feature_names() const {
@@ -258,7 +259,7 @@ std::vector<std::string> FeatureCoding::feature_names() const {
   add(has_month, {"month"});
   add(has_season, {"season_sin", "season_cos"});
   add(has_hours, {"hour"});
-  add(has_trend(*this), {"trend"});
+  add(has_trend(), {"trend"});
   return names;
 }
 
@@ -288,8 +289,9 @@ std::string FeatureCoding::write(const Table& table, std::span<const size_t> row
     write_each([](double seconds) { return seconds / 3600; });
   } else if (kind == ColumnKind::step) {
     values = read_numbers(table, source);
-    if (has_trend(*this))
+    if (has_trend()) {
       write_each([&](double step) { return std::isnan(step) ? 0 : trend(*this, step); });
+    }
   } else if (kind == ColumnKind::number) {
     values = read_numbers(table, source, kNumberRemedy, unit);
     write_each([&](double x) { return x - offset; });
@@ -310,7 +312,7 @@ std::string FeatureCoding::write(const Table& table, std::span<const size_t> row
 
   if (training) {
     const size_t last = first + feature_names().size() - 1;
-    return has_trend(*this) ? blank_strays(*this, table, values, rows, features, last) : "";
+    return has_trend() ? blank_strays(*this, table, values, rows, features, last) : "";
   }
   if (unseen) {
     const auto text = shortened(table.text(*unseen, source));

@@ -112,7 +112,7 @@ std::vector<std::string> distinct_parts(std::vector<std::string> names) {
 // one, and otherwise the next in the table.
 std::vector<size_t> paired_columns(const Table& table, const std::string& pattern,
                                    const std::vector<std::string>& targets) {
-  const auto columns = table.matching(pattern);
+  auto columns = table.matching(pattern);
   if (columns.size() == 1) return std::vector(targets.size(), columns[0]);
   require(columns.size() == targets.size(), '"', pattern, "\" matches ", columns.size(),
           " columns for ", targets.size(), " targets; give one for all or one for each");

@@ -140,8 +140,9 @@ class Roles {
 
   // A group's other names need be no dates.
   bool holds_only_dates(size_t j) const {
-    if (kind_of(table_, j) != ColumnKind::date && !looks_like_date(table_.text(0, j), table_))
+    if (kind_of(table_, j) != ColumnKind::date && !looks_like_date(table_.text(0, j), table_)) {
       return false;
+    }
     return std::ranges::none_of(skim_dates(table_, j), [](Stamp s) { return std::isnan(s.clock); });
   }
 
@@ -235,8 +236,9 @@ void Schema::require_effect(const Table& table, const ColumnRoles& given,
 EarlierTable Schema::as_earlier(size_t labels) const {
   EarlierTable result{.targets = targets, .labels = labels, .habits = habits};
   for (const auto& coding : features) {
-    if (!coding.empty)
+    if (!coding.empty) {
       result.features.push_back({coding.column, coding.kind, coding.date_format, coding.variety});
+    }
   }
   return result;
 }

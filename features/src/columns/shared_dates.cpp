@@ -78,16 +78,18 @@ std::optional<SharedDates> of_parts(const Table& table, const DecisionRows& rows
     Numbering words;  // Such as Jan, in the order that they come.
     for (size_t row = 0; row < table.rows(); ++row) {
       double number = 0;
-      if (!from_text(table.text(row, j), number))
+      if (!from_text(table.text(row, j), number)) {
         number = static_cast<double>(words.add(table.text(row, j)));
+      }
       dates[row] = 100 * dates[row] + number;
     }
   }
   const auto found = usable(table.names()[j], rows.earliest(dates), rows.data);
   // Otherwise the day is one of the week.
   std::unordered_set<std::string_view> days;
-  for (size_t row = 0; row < table.rows() && days.size() <= 7; ++row)
+  for (size_t row = 0; row < table.rows() && days.size() <= 7; ++row) {
     days.insert(table.text(row, j));
+  }
   return days.size() > 7 ? found : std::nullopt;
 }
 
@@ -150,8 +152,9 @@ std::optional<SharedDates> SharedDates::find(const Table& table, const Schema& s
   std::vector<SharedDates> all;
   for (size_t j = 0; j < target.size(); ++j) {
     auto found = target[j] ? std::nullopt : of_column(table, j, rows);
-    if (found && !belongs_to_a_category(*found, table, schema, rows))
+    if (found && !belongs_to_a_category(*found, table, schema, rows)) {
       all.push_back(std::move(*found));
+    }
   }
   if (auto found = of_parts(table, rows)) all.push_back(std::move(*found));
   if (all.size() <= 1) return all.empty() ? std::nullopt : std::optional(std::move(all[0]));

@@ -48,8 +48,9 @@ std::vector<size_t> items_of(const Schema& schema, const Table& table, const Dec
   const Keys own(table, table.column(schema.layout.item));
   const Numbering known(schema.items);
   std::vector<size_t> places;
-  for (const auto& name : own.names)
+  for (const auto& name : own.names) {
     places.push_back(known.find(name).value_or(schema.items.size()));
+  }
   for (size_t i = 0; i < items.size(); ++i) items[i] = places[own.of_row[rows.source[i]]];
   return items;
 }

@@ -57,8 +57,9 @@ std::vector<std::string> ItemList::of(std::span<const std::string> items) const 
 std::string ItemList::named(std::span<const std::string> items) const {
   const auto each = of(items);
   std::string text;
-  for (size_t k = 0; k < items.size(); ++k)
+  for (size_t k = 0; k < items.size(); ++k) {
     text += concat(k > 0 ? "," : "", items[k], '=', each[k]);
+  }
   return text;
 }
 

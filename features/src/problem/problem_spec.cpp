@@ -64,8 +64,9 @@ std::vector<std::string> ProblemSpec::possible_columns() const {
   std::ranges::copy(std::views::values(set), std::back_inserter(texts));
   for (const auto& [name, text] : options) {
     const ProblemOption* option = find_problem_option(name);
-    if (name == "problem" || (option != nullptr && (option->type == flag || option->is_file())))
+    if (name == "problem" || (option != nullptr && (option->type == flag || option->is_file()))) {
       continue;
+    }
     texts.emplace_back(trim(text));
     if (option != nullptr && option->type == per_item) {
       std::ranges::copy(ItemList(name, text).values, std::back_inserter(texts));
@@ -76,8 +77,9 @@ std::vector<std::string> ProblemSpec::possible_columns() const {
 }
 
 void ProblemSpec::name_lists(std::span<const std::string> items) {
-  for (const ItemList& list : bare_lists(*this, items.size()))
+  for (const ItemList& list : bare_lists(*this, items.size())) {
     options[list.option] = list.named(items);
+  }
 }
 
 void ProblemSpec::refuse_bare_lists(const Schema& schema, std::string_view why) const {

@@ -32,8 +32,9 @@ class TableArguments final : public ProblemArguments {
     if (!spec_.set.empty()) unused["set"];
     for (const char* name : {"problem", "maximize"}) unused.erase(name);
     for (const ProblemOption& own : kind_.options) unused.erase(own.name);
-    if (!unused.empty())
+    if (!unused.empty()) {
       fail("--", unused.begin()->first, " is not an option of --problem ", kind_.name);
+    }
     if (!known_.empty()) rows_.data.known = {rows_.source.size(), known_.size()};
     for (size_t k = 0; k < known_.size(); ++k) {
       for (size_t i = 0; i < known_[k].size(); ++i) rows_.data.known(i, k) = known_[k][i];

@@ -206,8 +206,9 @@ const Dataset& LossInputs::costed_labels() const {
 }
 
 const Dataset& LossInputs::shifted_labels() const {
-  if (!fitter_.has_miss_costs_ && fitter_.scale(candidate_.pilot.log_link).link.identity())
+  if (!fitter_.has_miss_costs_ && fitter_.scale(candidate_.pilot.log_link).link.identity()) {
     return labels();
+  }
   return fitter_.fitted(candidate_.pilot).shifted;
 }
 

@@ -51,8 +51,9 @@ constexpr std::array kLosses{
                .pieces =
                    [](const LossInputs& in) {
                      std::vector<Loss> each;
-                     for (const double spread : in.spreads())
+                     for (const double spread : in.spreads()) {
                        each.push_back(in.choice().shape.loss(spread));
+                     }
                      return each;
                    },
                .make = on_costed_labels},
@@ -148,8 +149,9 @@ std::vector<LossChoice> suitable_losses(const Problem& problem, const Dataset& d
   for (const LossTraits& loss : kLosses) {
     const bool tried = loss.tried == always ||
                        (loss.tried == without_miss_costs && !has_miss_costs(problem, data));
-    if (wanted.empty() && tried && lacking(loss, problem, data) == nullptr)
+    if (wanted.empty() && tried && lacking(loss, problem, data) == nullptr) {
       losses.push_back({loss.kind});
+    }
   }
   const auto first = losses[0].name();
   std::erase_if(losses, [&](auto& loss) { return data.has_sides() && !loss.traits().takes_sides; });

@@ -218,8 +218,9 @@ void Search::try_losses() {
   std::vector<std::pair<double, LossChoice>> ranked;
   for (const Candidate& candidate : candidates) {
     const auto own = tried([&](const Candidate& c) { return c == candidate; });
-    if (!own.empty())
+    if (!own.empty()) {
       ranked.emplace_back(validation_.choose({own, measure_})[0].score, candidate.loss);
+    }
   }
   std::ranges::stable_sort(ranked, {}, [](const auto& pair) { return pair.first; });
 
@@ -230,8 +231,9 @@ void Search::try_losses() {
     size_t taken = 0;
     for (const LossChoice& loss : std::views::values(ranked)) {
       const bool sparing = leader.learner->splits() && options_.losses.empty();
-      if (sparing && ((loss.traits().calls_solver && problem_.expensive()) || ++taken > 2))
+      if (sparing && ((loss.traits().calls_solver && problem_.expensive()) || ++taken > 2)) {
         continue;
+      }
       candidates.push_back(under(leader, loss));
     }
   }

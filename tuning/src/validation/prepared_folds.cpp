@@ -171,8 +171,9 @@ JobResult PreparedFolds::run(const Job& job, const std::stop_token& stop) const 
 
 std::vector<Matrix<double>> PreparedFolds::usual_values() const {
   std::vector<Matrix<double>> values;
-  for (const PreparedFold& split : splits_)
+  for (const PreparedFold& split : splits_) {
     values.push_back(split.fitter.levels().predict(split.validation));
+  }
   return values;
 }
 

@@ -34,8 +34,9 @@ std::string list_words(const TrainingTable& training, const std::string& option)
   const ItemList list(option, text);
   if (list.names.empty()) return value_words(text);
   std::vector<std::string> each = list.of(training.schema.items);
-  for (size_t k = 0; k < each.size(); ++k)
+  for (size_t k = 0; k < each.size(); ++k) {
     each[k] = value_words(each[k]) + " for " + training.schema.items[k];
+  }
   return listed(each, 10);
 }
 
@@ -44,8 +45,9 @@ std::string option_words(const TrainingTable& training, const ProblemOption& opt
   using enum ProblemOption::Type;
   const ProblemSpec& spec = training.spec;
   std::vector<std::string> each;
-  for (const auto& [name, text] : spec.set)
+  for (const auto& [name, text] : spec.set) {
     each.push_back(in_quotes(name) + " to " + value_words(text));
+  }
   if (option.type == settings) return listed(each);
   if (!spec.options.contains(option.name)) return {};
   const std::string& text = spec.options.at(option.name);
@@ -77,8 +79,9 @@ std::string decision_lines(const TrainingTable& training) {
   const auto terms = filled(kind.terms, training);
   std::string text =
       concat(schema.targets.size() == 1 ? "Target: " : "Targets: ", listed(schema.targets, 40));
-  if (schema.grouped())
+  if (schema.grouped()) {
     text += concat(", for each ", in_quotes(schema.layout.item), " of ", listed(schema.items, 8));
+  }
   return concat(text, ".\nOne decision is ",
                 schema.grouped() ? "the rows of one " + in_quotes(schema.layout.group) : "one row",
                 ". It ", action, ", to ",
@@ -89,8 +92,9 @@ std::string decision_lines(const TrainingTable& training) {
 std::string feature_words(const FeatureCoding& coding) {
   using enum ColumnKind;
   std::string kind = coding.unit.empty() ? "" : "in " + coding.unit;
-  if (coding.kind == category)
+  if (coding.kind == category) {
     kind = concat(coding.levels.size(), coding.levels.size() == 1 ? " category" : " categories");
+  }
   if (coding.kind == date) kind = "dates";
   if (coding.kind == clock) kind = "times of day";
   if (coding.kind == step) kind = "as a trend";
@@ -151,8 +155,9 @@ std::string summarise_folds(const TrainingTable& training, size_t count, size_t 
     return concat(start, " in the order of ", column, ", each judged by a model of earlier times",
                   gap > 0 ? concat(" but the last ", gap) : "", ".\n");
   }
-  if (training.date_column.empty())
+  if (training.date_column.empty()) {
     return start + " of adjacent decisions, each judged by a model of the others.\n";
+  }
   return concat(start, " that keep the rows of one date in ", column,
                 " together; --time would judge each by earlier dates alone.\n");
 }

@@ -2,7 +2,7 @@
 // both `small + t large` and `large` also minimises `small + large`, which is the first plus
 // (1 - t) times the second.
 
-#include "solvers/tiers.hpp"
+#include "solvers/cost_tiers.hpp"
 
 namespace pllf {
 namespace {
