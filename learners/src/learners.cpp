@@ -51,9 +51,11 @@ LearnerKind::Made paper_learner(const std::string& name, const std::string& devi
 }
 
 std::vector<LearnerKind::Made> search_learners(const std::string& name, const Dataset& data,
-                                               const std::string& device) {
+                                               const std::string& device,
+                                               const std::vector<std::string>& uninstalled) {
   std::vector<LearnerKind::Made> learners;
   for (const auto& one : name == "auto" ? learner_names() : std::vector{name}) {
+    if (one != name && std::ranges::count(uninstalled, one) > 0) continue;
     const LearnerKind& kind = learner_kind(one);
     require(kind.for_search != nullptr, "the ", one, " model is only for recipes");
     learners.push_back(kind.for_search(data, device));

@@ -99,11 +99,7 @@ class Training {
                   bool bar) {
     JobHooks hooks = hooks_;
     hooks.resume = destination;
-    hooks.learners = [&](Learners learners) {
-      std::erase_if(learners,
-                    [&](auto& one) { return std::ranges::count(uninstalled, one->name()) > 0; });
-      return learners;
-    };
+    hooks.uninstalled = uninstalled;
     if (!dispatch.is_none()) {
       require(options_.method != "paper", "the paper's method takes no executor");
       hooks.dispatcher = [&](const JobBatch& batch) { send(batch, dispatch); };

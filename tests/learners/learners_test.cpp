@@ -181,5 +181,14 @@ TEST_P(EveryLearner, RefusesMismatchedShapes) {
   EXPECT_THAT([&] { fitted(SquaredError(data)); }, Refuses("no label"));
 }
 
+TEST(Learners, ASearchDoesNotTouchAFrameworkThatIsMissing) {
+  const Dataset data{.features = Matrix<float>(30, 1), .labels = Matrix<double>(30, 2)};
+  // Constructing either of the two would fail on this device.
+  const auto learners = search_learners("auto", data, "no-such-device", {"mlp", "xgboost"});
+  ASSERT_EQ(learners.size(), 1);
+  EXPECT_EQ(learners[0]->name(), "linear");
+  EXPECT_THROW(search_learners("xgboost", data, "no-such-device", {"xgboost"}), Error);
+}
+
 }  // namespace
 }  // namespace pllf::test

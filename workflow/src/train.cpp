@@ -14,10 +14,7 @@ Learners offered(const Learners& named, const JobOptions& options, const JobHook
   };
   require(options.device == "cpu" || std::ranges::any_of(named, on_device), named[0]->name(),
           " models train on the processor; leave out --device");
-  auto learners = hooks.learners ? hooks.learners(named) : named;
-  require(!learners.empty(), "this needs ", named[0]->name(),
-          "; install it, or name another model");
-  return learners;
+  return hooks.learners ? hooks.learners(named) : named;
 }
 
 TrainedModel by_paper(const TrainingTable& training, const JobOptions& options,
@@ -43,8 +40,8 @@ TrainedModel by_paper(const TrainingTable& training, const JobOptions& options,
 TrainedModel by_search(const TrainingTable& training, const JobOptions& options,
                        const JobHooks& hooks) {
   const Dataset& data = training.rows.data;
-  const auto learners =
-      offered(search_learners(options.model, data, options.device), options, hooks);
+  const auto learners = offered(
+      search_learners(options.model, data, options.device, hooks.uninstalled), options, hooks);
   const auto tuned =
       tune(data, *training.problem, learners, search_options(training, options, hooks));
   std::string results = summarise_models(tuned.predictor);

@@ -41,9 +41,11 @@ std::vector<std::string> learner_names();
 
 LearnerKind::Made make_learner(const std::string& name, const Parameters& parameters = {},
                                const std::string& device = "cpu");
-/// In these two, "auto" is a name too.
+/// In these two, "auto" is a name too. For a search it stands for all but the `uninstalled`, which
+/// are not even constructed.
 LearnerKind::Made paper_learner(const std::string& name, const std::string& device = "cpu");
 std::vector<LearnerKind::Made> search_learners(const std::string& name, const Dataset& data,
-                                               const std::string& device = "cpu");
+                                               const std::string& device = "cpu",
+                                               const std::vector<std::string>& uninstalled = {});
 
 }  // namespace pllf

@@ -16,7 +16,8 @@ struct JobHooks {
   /// Where the fits run: by the dispatcher, or else shared among the ranks.
   Dispatcher dispatcher = {};
   const Ranks* ranks = &Ranks::alone();
-  std::vector<Fold> folds = {};  ///< The user's own.
+  std::vector<Fold> folds = {};               ///< The user's own.
+  std::vector<std::string> uninstalled = {};  ///< Learners whose frameworks are missing.
   /// Given the learners that the options name, returns those to use.
   std::function<Learners(Learners)> learners = {};
 };
