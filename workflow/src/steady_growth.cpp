@@ -6,6 +6,7 @@
 #include <limits>
 #include <map>
 
+#include "pllf/line_fit.hpp"
 #include "pllf/random.hpp"
 #include "pllf/ridge.hpp"
 
@@ -31,18 +32,12 @@ class PeriodMeans {
 
   /// A bound on the chance that unrelated normal means would lie so near a line.
   double chance() const {
-    double n = 0, x = 0, y = 0, xx = 0, xy = 0, yy = 0;
+    LineFit line;
     for (const auto& [count, time, label] : periods_) {
-      if (count == 0) continue;
-      const double dx = time - x, dy = label - y;
-      x += dx / ++n;
-      y += dy / n;
-      xx += dx * (time - x);
-      xy += dx * (label - y);
-      yy += dy * (label - y);
+      if (count > 0) line.add(time, label);
     }
-    if (n < 3 || xx * yy <= 0) return 1;
-    return std::pow(std::max(0.0, 1 - xy * xy / (xx * yy)), (n - 2) / 2);
+    if (line.count < 3) return 1;
+    return std::pow(std::max(0.0, line.unexplained()), (line.count - 2) / 2);
   }
 
  private:

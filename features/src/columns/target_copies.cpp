@@ -3,31 +3,22 @@
 #include <cmath>
 #include <utility>
 
+#include "pllf/line_fit.hpp"
+
 namespace pllf {
 namespace {
 
 // The share of the target's variance that a line through the feature leaves, in about `most` rows.
 // Where both are constant it is not known.
 std::optional<double> unexplained(const Dataset& data, size_t feature, size_t target, size_t most) {
-  double count = 0;
-  double mean_x = 0;
-  double mean_y = 0;
-  double xx = 0;
-  double yy = 0;
-  double xy = 0;
+  LineFit line;
   for (size_t row = 0; row < data.rows(); row += data.rows() / most + 1) {
-    const double dx = data.features.values()(row, feature) - mean_x;
-    const double dy = data.labels(row, target) - mean_y;
-    if (std::isnan(dx + dy)) continue;
-    const double share = 1 / ++count;
-    mean_x += share * dx;
-    mean_y += share * dy;
-    xx += (1 - share) * dx * dx;
-    yy += (1 - share) * dy * dy;
-    xy += (1 - share) * dx * dy;
+    const double x = data.features.values()(row, feature);
+    const double y = data.labels(row, target);
+    if (!std::isnan(x + y)) line.add(x, y);
   }
-  if (count < kFewestDecisions / 2.0 || (xx == 0 && yy == 0)) return std::nullopt;
-  return xx * yy > 0 ? 1 - xy * xy / (xx * yy) : 1;
+  if (line.count < kFewestDecisions / 2.0 || (line.xx == 0 && line.yy == 0)) return std::nullopt;
+  return line.unexplained();
 }
 
 // A few rows rule out nearly every pair.

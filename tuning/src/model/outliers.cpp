@@ -3,6 +3,8 @@
 #include <cmath>
 #include <map>
 
+#include "model/quantile.hpp"
+
 namespace pllf {
 namespace {
 
@@ -24,15 +26,6 @@ struct Extremes {
   double first = 0, second = 0;
   size_t decision = 0;
 };
-
-// Reorders the values.
-double quantile(std::vector<double>& values, double level) {
-  if (values.empty()) return 0;
-  const auto place =
-      values.begin() + static_cast<std::ptrdiff_t>(level * static_cast<double>(values.size()));
-  std::ranges::nth_element(values, place);
-  return *place;
-}
 
 // The labels less their items' medians. A long table's items with few labels count as one.
 class Deviations {

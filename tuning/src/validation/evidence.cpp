@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "jobs/parallel.hpp"
+#include "model/quantile.hpp"
 
 namespace pllf {
 namespace {
@@ -23,9 +24,7 @@ double rounding_error(const Dataset& rows) {
   for (size_t i = 0; i < rows.labels.size(); i += rows.labels.size() / 1000 + 1) {
     if (!std::isnan(rows.labels[i])) sizes.push_back(std::abs(rows.labels[i]));
   }
-  const auto middle = sizes.begin() + std::ssize(sizes) / 2;
-  std::ranges::nth_element(sizes, middle);
-  return 1e-11 * *middle + 1e-20;
+  return 1e-11 * quantile(sizes, 0.5) + 1e-20;
 }
 
 }  // namespace
