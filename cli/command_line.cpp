@@ -188,6 +188,7 @@ std::optional<int> parse(int argc, char** argv, Arguments& arguments) {
   auto searching = add_job_options(tuning, arguments.job, true);
   searching.push_back(
       tuning.add_flag("--verbose", arguments.verbose, "List every candidate")->group("Search"));
+  tuning.add_flag("--json", arguments.json, "Write the result as JSON")->excludes(searching.back());
   auto* recipe = add_path(tuning, "--recipe", arguments.recipe, "PATH",
                           "Refit this model folder or recipe.json, with no search");
   for (auto* option : searching) option->excludes(recipe);

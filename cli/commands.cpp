@@ -55,6 +55,11 @@ void tune(const Arguments& arguments) {
   ranks().finish();
   if (!ranks().leads()) return;
   trained.save(arguments.out);
+  if (arguments.json) {
+    std::cout << trained.result().dump(2, ' ', false, nlohmann::json::error_handler_t::replace)
+              << '\n';
+    return;
+  }
   std::cout << trained.summary << "Fitted on all "
             << (trained.model.predictor.outliers.empty() ? "" : "other ") << "rows and saved in "
             << arguments.out << ", with a report in report.html.\n";

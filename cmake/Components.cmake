@@ -1,14 +1,15 @@
 # The components and what each needs, for the build and for find_package(pllf) alike.
-set(pllf_all_components core fitting linear mlp xgboost torch decisions tuning learners tables features
-                        storage workflow data cli python experiments)
+set(pllf_all_components core fitting linear mlp trees xgboost torch decisions tuning learners tables
+                        features storage workflow data cli python experiments)
 set(pllf_fitting_needs core)
 set(pllf_linear_needs fitting)
 set(pllf_mlp_needs fitting)
+set(pllf_trees_needs core)
 set(pllf_xgboost_needs core)
 set(pllf_torch_needs mlp)
 set(pllf_decisions_needs core)
 set(pllf_tuning_needs decisions linear)  # The latter only for its default pilots.
-set(pllf_learners_needs linear mlp xgboost)
+set(pllf_learners_needs linear mlp trees xgboost)
 set(pllf_tables_needs core)
 set(pllf_features_needs tables decisions)
 set(pllf_storage_needs features tuning learners)

@@ -10,10 +10,12 @@
 #include "pllf/learners.hpp"
 #include "pllf/piecewise.hpp"
 #include "pllf/problems.hpp"
+#include "pllf/random.hpp"
+#include "pllf/recipe_file.hpp"
 #include "pllf/shape_search.hpp"
+#include "pllf/summary.hpp"
 #include "pllf/tune.hpp"
 #include "studies.hpp"
-#include "synthetic.hpp"
 
 namespace pllf::experiments {
 namespace {
@@ -54,6 +56,22 @@ void print_contest(const std::vector<std::string>& ways, const Folders& cases, s
   }
   print("Geometric mean", overall);
 }
+
+// A dispatcher for several searches of the same rows, which makes each fit that they share once.
+class SharedFits {
+ public:
+  void operator()(const JobBatch& batch) {
+    for (size_t j = 0; j < batch.size; ++j) {
+      const auto [entry, fresh] = results_.try_emplace(
+          {RecipeFile::to_json({{batch.jobs[j].candidate}}).dump(), batch.jobs[j].split});
+      if (fresh) entry->second = batch.compute(j);
+      batch.accept(j, entry->second);
+    }
+  }
+
+ private:
+  std::map<std::pair<std::string, size_t>, JobResult> results_;
+};
 
 // Each search gets the same folds, learner and breakpoints, and nine losses to try.
 std::vector<double> slope_contest(const Dataset& data, const Hindsight& judge, std::uint64_t seed) {
@@ -101,46 +119,88 @@ void study_slopes(const Folders& cases, size_t seeds) {
 }
 
 void study_ablation(const Folders& cases, size_t seeds) {
-  const std::vector<std::pair<std::string, TuneOptions>> ways{
-      {"All", {}},
-      {"Squared error only", {.losses = {{LossKind::squared}}}},
-      {"No log link", {.log_link = false}},
-      {"No group features", {.derived = {.logs = true, .codes = true}}},
-      {"No indicators", {.derived = {.logs = true, .groups = true}}},
-      {"No ridge start", {.from_pilot = false}},
-      {"Full capacity", {.stages = false}},
-      {"No averaging", {.members = 1}}};
+  struct Way {
+    std::string name;
+    std::function<void(TuneOptions&)> change = [](TuneOptions&) {};
+    std::string without = {};  // A learner.
+  };
+  const std::vector<Way> ways{
+      {"All"},
+      {"Squared error only", [](auto& o) { o.losses = {{LossKind::squared}}; }},
+      {"No log link", [](auto& o) { o.log_link = false; }},
+      {"No long view", [](auto& o) { o.derived.stacked = false; }},
+      {"No group features", [](auto& o) { o.derived.groups = false; }},
+      {"No indicators", [](auto& o) { o.derived.codes = false; }},
+      {"No ridge start", [](auto& o) { o.from_pilot = false; }},
+      {"No averaging", [](auto& o) { o.members = 1; }},
+      {.name = "No forest", .without = "forest"},
+      {.name = "No boosting", .without = "boosted"},
+      {.name = "No networks", .without = "networks"}};
   std::vector<std::string> names;
-  for (const auto& way : ways) names.push_back(way.first);
+  for (const auto& way : ways) names.push_back(way.name);
   print_contest(
       names, cases, seeds, [&](const Dataset& data, const Hindsight& judge, std::uint64_t seed) {
+        SharedFits shared;
+        const Learners all = search_learners("auto", data);
         std::vector<double> regrets;
-        for (auto [name, options] : ways) {
-          options.seed = seed;
-          const Tuned tuned = tune(data, judge.problem(), search_learners("auto", data), options);
-          regrets.push_back(judge.regret(tuned.predictor.predict(judge.data())));
+        for (const Way& way : ways) {
+          TuneOptions options{.seed = seed, .dispatcher = std::ref(shared)};
+          way.change(options);
+          Learners learners = all;
+          std::erase_if(learners,
+                        [&](const auto& learner) { return learner->name() == way.without; });
+          regrets.push_back(judge.regret(
+              tune(data, judge.problem(), learners, options).predictor.predict(judge.data())));
         }
         return regrets;
       });
 }
 
 void study_restraint(size_t seeds) {
-  print_header({"Linear means with normal noise", "Gain claimed", "Squared error left"});
-  for (const size_t items : {2, 5}) {
-    const auto summaries = run_all(concat(items, " items"), seeds, [&](size_t seed) {
-      Random random(seed, items);
-      LinearWorld world =
-          random_world(4, items, random, [](Random& source) { return source.normal(); });
-      world.level = 10;
-      const Dataset data = world.draw(800, random).data;
-      return tune(data, Choice(), search_learners("auto", data), {.seed = seed}).summary;
+  struct Setting {
+    const char* name;
+    size_t items, decisions;
+    double signal;  // The deviation of an item's mean, beside noise of 1.
+  };
+  // A signal s removes s / sqrt(1 + s^2) of the regret.
+  const double third = std::sqrt(1.0 / 8);
+  print_header({"Features", "Items", "Decisions", "Reported over true regret", "True gain",
+                "Claimed over no features", "Claimed over squared error",
+                "Interval covers the true gain"});
+  for (const auto& [name, items, decisions, signal] :
+       {Setting{"Noise", 2, 100, 0}, Setting{"Noise", 2, 300, 0}, Setting{"Noise", 5, 300, 0},
+        Setting{"Linear", 2, 300, third}, Setting{"Linear", 5, 300, third}}) {
+    const auto draw = [&](size_t rows, Random& random) {
+      Matrix<float> x(rows, 5);
+      Matrix<double> costs(rows, items);
+      for (float& value : x) value = static_cast<float>(random.normal());
+      for (size_t i = 0; i < costs.size(); ++i)
+        costs[i] = 10 + signal * x(i / items, i % items) + random.normal();
+      return Dataset{.features = x, .labels = costs};
+    };
+    Random source(items);
+    const Dataset fresh = draw(50'000, source);
+    const Choice problem;
+    const Hindsight judge(problem, fresh);
+    const double blind = judge.regret({fresh.rows(), items});
+    const auto runs = run_all(concat(items, " items"), seeds, [&](size_t seed) {
+      Random random(seed, items + decisions);
+      const Dataset data = draw(decisions, random);
+      const Tuned tuned = tune(data, problem, search_learners("auto", data), {.seed = seed});
+      const double truth = judge.regret(tuned.predictor.predict(fresh));
+      const double true_gain = signal > 0 ? blind - truth : 0;
+      const auto claims = baselines(tuned.summary);
+      const Estimate& gain = tuned.summary.no_features.gain;
+      return std::array{tuned.summary.regret.mean, truth, claims.at(1).beaten ? 1.0 : 0,
+                        claims.at(0).beaten ? 1.0 : 0,
+                        gain.low <= true_gain && true_gain <= gain.high ? 1.0 : 0};
     });
-    const auto claimed = std::ranges::count_if(summaries, [](const TuneSummary& s) {
-      return !s.kept_baseline && s.squared_error && s.squared_error->gain.low > 0;
-    });
-    const auto left = std::ranges::count(summaries, false, &TuneSummary::kept_baseline);
-    print_row({concat(items, " items, 800 decisions"), concat(claimed, " of ", seeds),
-               concat(left, " of ", seeds)});
+    std::array<double, 5> sums{};
+    for (const auto& run : runs) std::ranges::transform(sums, run, sums.begin(), std::plus());
+    const auto count = [&](size_t k) { return concat(sums.at(k), " of ", seeds); };
+    print_row({name, concat(items), concat(decisions), fixed(sums[0] / sums[1], 3),
+               fixed(100 * (1 - sums[1] / static_cast<double>(seeds) / blind), 1) + '%', count(2),
+               count(3), count(4)});
   }
 }
 

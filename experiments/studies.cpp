@@ -34,7 +34,7 @@ int run(int argc, char** argv) {
   methods->add_option("--top-k", applications.top_k, "A top-k case's folder");
   methods->add_option("--storage", applications.storage,
                       "The folder of a case whose items are prices in time order");
-  add("restraint", "How often a gain is claimed where there is none", 100, study_restraint);
+  add("restraint", "The summary beside the truth, on generated data", 200, study_restraint);
   for (auto* command : {add("ablation", "The default search with each part removed", 1,
                             [&](size_t n) { study_ablation(cases, n); }),
                         add("slopes", "The slope search against the GA, at equal fits", 3,

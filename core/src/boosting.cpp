@@ -264,7 +264,7 @@ std::vector<double> ObjectiveDerivatives::operator()(const Objective& objective,
     for (double& gradient : gradient_) gradient *= factor;
     for (double& curvature : curvature_) curvature *= factor;
   }
-  normalise<double>(gradient_, curvature_, smoothing.size(), unit, out, reduce);
+  normalise<double>(gradient_, curvature_, objective.data().targets(), unit, out, reduce);
   return smoothing;
 }
 

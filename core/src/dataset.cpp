@@ -88,6 +88,7 @@ Dataset Dataset::select_labels(std::span<const size_t> chosen) const {
 Dataset Dataset::select(std::span<const size_t> chosen) const {
   Dataset result = select_labels(chosen);
   result.features = features.values().select(rows_of(chosen));
+  result.roles = roles;
   return result;
 }
 
@@ -111,6 +112,13 @@ void Dataset::validate() const {
   require(dates.empty() || (dates.size() == decisions() &&
                             std::ranges::none_of(dates, [](double d) { return std::isnan(d); })),
           "there must be one date for each decision, and none may be NaN");
+  const auto exist = [&](const std::vector<size_t>& places) {
+    return std::ranges::all_of(places, [&](size_t j) { return j < features.cols(); });
+  };
+  const auto whole = [&](auto& family) { return family.size() == targets() && exist(family); };
+  require(
+      labels.empty() || (exist(roles.categories) && std::ranges::all_of(roles.families, whole)),
+      "the features' roles must be of features that exist, and a family needs one for each target");
   check_factors(weights, rows(), 1, "weight", true);
   check_factors(scales, rows(), 1, "scale", false);
   check_factors(under, rows(), targets(), "under cost", true);

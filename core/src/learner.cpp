@@ -52,4 +52,8 @@ bool is_checkpoint(int step, int steps) {
   return step == steps || std::has_single_bit(static_cast<unsigned>(step));
 }
 
+size_t end_of_stage(size_t stage, size_t stages, size_t steps) {
+  return std::max(stage + 1, steps >> (stages - 1 - stage));
+}
+
 }  // namespace pllf

@@ -36,7 +36,7 @@ double Objective::evaluate(const Request& request) const {
     require(out.empty() || out.size() == size, "there is room for ", out.size(),
             " derivatives, but ", size, " are needed");
   }
-  require(request.smoothing.size() == data().targets() ||
+  require(request.smoothing.size() == smoothing_size() ||
               (request.smoothing.empty() && request.curvature.empty()),
           "smoothing takes one scale for each target, and the curvature needs it");
   return compute(request);

@@ -27,8 +27,9 @@ HWY_INLINE void multiply_tile(const Block<const T>& a, const Block<const T>& b, 
   const auto load = [&](const T* from) HWY_ATTR {
     return Partial ? hn::LoadN(d, from, c.cols - col) : hn::LoadU(d, from);
   };
-  const size_t down = Kind == Product::gated ? 1 : a.stride;
-  const size_t along = Kind == Product::gated ? a.stride : 1;
+  constexpr bool kTurned = Kind == Product::turned || Kind == Product::gated;
+  const size_t down = kTurned ? 1 : a.stride;
+  const size_t along = kTurned ? a.stride : 1;
 
   hn::Vec<decltype(d)> sums[Rows][Vectors];
   for (size_t i = 0; i < Rows; ++i) {
@@ -62,6 +63,9 @@ template <size_t Vectors, bool Partial, Product Kind, class T>
 void multiply_columns(const Block<const T> a, const Block<const T> b, const Block<T> c,
                       size_t col) {
   size_t row = 0;
+  for (; Vectors <= kWide / 2 && row + 2 * kTall <= c.rows; row += 2 * kTall) {
+    multiply_tile<Vectors <= kWide / 2 ? 2 * kTall : 1, Vectors, Partial, Kind>(a, b, c, row, col);
+  }
   for (; row + kTall <= c.rows; row += kTall) {
     multiply_tile<kTall, Vectors, Partial, Kind>(a, b, c, row, col);
   }
@@ -75,6 +79,10 @@ void multiply_as(Block<const T> a, Block<const T> b, Block<T> c) {
   for (; col + kWide * lanes <= c.cols; col += kWide * lanes) {
     multiply_columns<kWide, false, Kind>(a, b, c, col);
   }
+  if (c.cols - col >= 3 * lanes && c.cols - col < 4 * lanes) {
+    multiply_columns<3, false, Kind>(a, b, c, col);
+    col += 3 * lanes;
+  }
   for (; col + 2 * lanes <= c.cols; col += 2 * lanes) {
     multiply_columns<2, false, Kind>(a, b, c, col);
   }
@@ -84,6 +92,7 @@ void multiply_as(Block<const T> a, Block<const T> b, Block<T> c) {
 template <class T>
 void multiply_all(Block<const T> a, Block<const T> b, Block<T> c, Product kind) {
   if (kind == Product::plain) multiply_as<Product::plain>(a, b, c);
+  if (kind == Product::turned) multiply_as<Product::turned>(a, b, c);
   if (kind == Product::rectified) multiply_as<Product::rectified>(a, b, c);
   if (kind == Product::gated) multiply_as<Product::gated>(a, b, c);
 }

@@ -1,5 +1,6 @@
 #include "pllf/descent_steps.hpp"
 
+#include <cmath>
 #include "pllf/random.hpp"
 
 namespace pllf {
@@ -71,6 +72,17 @@ double OutputObjective::descend(dense::Block<float> outputs, const MiniBatch& ba
     }
   }
   return sum / rows;
+}
+
+double OutputObjective::gradient_factor() {
+  const Dataset& data = objective_->data();
+  const double unit = std::ranges::max(origin_->unit);
+  const auto sample = shuffled_batches(data, 256, 0).front();
+  Matrix<float> outputs(data.targets(), sample.rows.empty() ? data.rows() : sample.rows.size());
+  descend(block(outputs), sample, 0, 1 / unit);
+  double size = 0;
+  for (const double g : outputs) size += std::abs(g);
+  return (size > 0 ? 1 / size : 1) / unit;
 }
 
 }  // namespace pllf

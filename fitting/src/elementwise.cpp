@@ -31,6 +31,70 @@ void standardise_rows(Block<T> x, std::span<const double> mean, std::span<const 
   }
 }
 
+void ramp_all(const Ramps& ramps, const float* features, float* to) {
+  const hn::CappedTag<float, kOverrun / 2> few;
+  float* next = to;
+  for (const size_t count :
+       ramps.counts) {  // Each feature writes over the spare copies of the last.
+    const auto value = hn::Set(few, *features++);
+    hn::StoreU(value, few, next);
+    for (size_t k = hn::Lanes(few); k < count; k += hn::Lanes(few))
+      hn::StoreU(value, few, next + k);
+    next += count;
+  }
+  const hn::ScalableTag<float> d;
+  for (size_t i = 0, size = ramps.centre.size(); i < size; i += hn::Lanes(d)) {
+    const auto load = [&](const float* from) HWY_ATTR { return hn::LoadN(d, from + i, size - i); };
+    const auto value = load(to);
+    const auto reach = load(ramps.reach.data());
+    const auto scaled =
+        hn::Mul(hn::Sub(value, load(ramps.centre.data())), load(ramps.factor.data()));
+    hn::StoreN(hn::IfThenElse(hn::IsNaN(value), load(ramps.gap.data()),
+                              hn::Clamp(scaled, hn::Neg(reach), reach)),
+               d, to + i, size - i);
+  }
+}
+
+void activate_all(Block<float> values, Block<float> slopes) {
+  const hn::ScalableTag<float> d;
+  const auto half = hn::Set(d, 0.5F);
+  for (size_t j = 0; j < values.rows; ++j) {
+    for (size_t i = 0; i < values.cols; i += hn::Lanes(d)) {
+      const size_t left = values.cols - i;
+      const auto z = hn::LoadN(d, values.row(j) + i, left);
+      const auto squares = hn::MulAdd(z, z, hn::Set(d, 4));
+      // One Newton step brings the processor's estimate to a float's precision.
+      auto root = hn::ApproximateReciprocalSqrt(squares);
+      root = hn::Mul(root,
+                     hn::NegMulAdd(hn::Mul(half, squares), hn::Mul(root, root), hn::Set(d, 1.5F)));
+      const auto share = hn::Mul(z, root);
+      const auto gate = hn::MulAdd(half, share, half);
+      hn::StoreN(hn::Mul(z, gate), d, values.row(j) + i, left);
+      if (slopes.rows == 0) continue;
+      hn::StoreN(hn::MulAdd(hn::Add(share, share), hn::Mul(root, root), gate), d, slopes.row(j) + i,
+                 left);
+    }
+  }
+}
+
+void scale_all(Block<float> values, Block<const float> factors) {
+  for (size_t j = 0; j < values.rows; ++j) {
+    hn::Transform1(hn::ScalableTag<float>(), values.row(j), values.cols, factors.row(j),
+                   [](auto, auto value, auto factor) HWY_ATTR { return hn::Mul(value, factor); });
+  }
+}
+
+void decay_and_average_all(std::span<float> weights, float kept, std::span<float> average,
+                           float share) {
+  const hn::ScalableTag<float> d;
+  hn::Transform(d, weights.data(), weights.size(),
+                [=](auto tag, auto value) HWY_ATTR { return hn::Mul(value, hn::Set(tag, kept)); });
+  hn::Transform1(d, average.data(), average.size(), weights.data(),
+                 [=](auto tag, auto mean, auto value) HWY_ATTR {
+                   return hn::MulAdd(hn::Set(tag, share), hn::Sub(value, mean), mean);
+                 });
+}
+
 void exponentiate_all(std::span<double> values) {
   hn::Transform(hn::ScalableTag<double>(), values.data(), values.size(),
                 [](auto tag, auto value) HWY_ATTR { return hn::Exp(tag, value); });
@@ -72,6 +136,23 @@ void standardise(Block<float> x, std::span<const double> mean, std::span<const d
 
 void standardise(Block<double> x, std::span<const double> mean, std::span<const double> factor) {
   HWY_EXPORT_AND_DYNAMIC_DISPATCH_T(standardise_rows<double>)(x, mean, factor);
+}
+
+void apply(const Ramps& ramps, const float* features, float* to) {
+  HWY_EXPORT_AND_DYNAMIC_DISPATCH_T(ramp_all)(ramps, features, to);
+}
+
+void activate(Block<float> values, Block<float> slopes) {
+  HWY_EXPORT_AND_DYNAMIC_DISPATCH_T(activate_all)(values, slopes);
+}
+
+void scale(Block<float> values, Block<const float> factors) {
+  HWY_EXPORT_AND_DYNAMIC_DISPATCH_T(scale_all)(values, factors);
+}
+
+void decay_and_average(std::span<float> weights, float kept, std::span<float> average,
+                       float share) {
+  HWY_EXPORT_AND_DYNAMIC_DISPATCH_T(decay_and_average_all)(weights, kept, average, share);
 }
 
 void exponentiate(std::span<double> values) {

@@ -9,6 +9,9 @@ namespace pllf {
 // clang-format off
 constexpr std::array kLearners{
     describe_learner<struct LinearTag>,
+    describe_learner<struct ForestTag>,
+    describe_learner<struct BoostedTag>,
+    describe_learner<struct NetworksTag>,
     describe_learner<struct MlpTag>,
     describe_learner<struct XgboostTag>,
     describe_learner<struct LevelsTag>,
@@ -51,12 +54,15 @@ LearnerKind::Made paper_learner(const std::string& name, const std::string& devi
 }
 
 std::vector<LearnerKind::Made> search_learners(const std::string& name, const Dataset& data,
-                                               const std::string& device,
+                                               const std::string& device, bool single,
                                                const std::vector<std::string>& uninstalled) {
   std::vector<LearnerKind::Made> learners;
   for (const auto& one : name == "auto" ? learner_names() : std::vector{name}) {
-    if (one != name && std::ranges::count(uninstalled, one) > 0) continue;
     const LearnerKind& kind = learner_kind(one);
+    const bool usual = single ? kind.portable : kind.blended || (kind.on_device && device != "cpu");
+    if (one != name && (!usual || std::ranges::count(uninstalled, one) > 0)) continue;
+    require(kind.portable || !single, "--single makes a model that runs without pllf, but the ",
+            one, " model needs it; leave out one of the two options");
     require(kind.for_search != nullptr, "the ", one, " model is only for recipes");
     learners.push_back(kind.for_search(data, device));
   }

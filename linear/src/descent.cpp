@@ -10,7 +10,7 @@ namespace {
 double dot(const Weights& a, const Weights& b) { return (a * b).sum(); }
 
 // The last few steps of L-BFGS, and the inverse Hessian that they imply.
-class TrainingTable {
+class StepHistory {
  public:
   void add(Weights step, Weights change) {
     const double curvature = dot(step, change);
@@ -48,7 +48,7 @@ class TrainingTable {
 
 Descent::Descent(const Features& features, const Objective& objective, const StartingPoint& origin)
     : design_(features.derived<Design>()),
-      basis_(features.derived<DerivedKinds<float>>().values.block()),
+      basis_(features.derived<RotatedRows<float>>().values.block()),
       objective_(objective),
       loss_(objective, origin) {}
 
@@ -105,7 +105,7 @@ double Descent::evaluate(const Weights& weights, Weights& gradient, const MiniBa
 }
 
 void Descent::quasi_newton(Weights& weights, int iterations, const std::stop_token& stop) {
-  TrainingTable history;
+  StepHistory history;
   Weights gradient;
   Weights trial;
   Weights trial_gradient;

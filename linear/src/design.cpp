@@ -79,8 +79,77 @@ Weights Design::least_squares(const Features& features, const Objective& objecti
   return weights / static_cast<double>(labels.rows());
 }
 
+// Generalised cross-validation takes the rows to be independent. Those of one decision or one week
+// are not, so each degree of freedom counts as many times as the moments of long runs of rows vary
+// more than chance would have them.
+double Design::best_penalty(const Features& features, const Objective& objective,
+                            std::span<const double> penalties) const {
+  const auto& labels = objective.data().labels;
+  const auto rows = static_cast<double>(labels.rows());
+  const auto centre = objective.Objective::constant();
+  const auto targets = Eigen::Index(labels.cols());
+  // Calls `use` with the labels less a model's predictions, and the features, a part at a time.
+  const auto with_residuals = [&](const Matrix<double>& coefficients, auto use) {
+    dense::Panel<double> storage;
+    for_each_part(features, standardizer, [&](dense::Block<double> part, size_t first) {
+      const auto residuals = storage.resize(labels.cols(), part.cols);
+      dense::multiply(block(coefficients), part, residuals);
+      double squares = 0;
+      for (size_t t = 0; t < labels.cols(); ++t) {
+        for (size_t i = 0, row = first; i < part.cols; ++i, ++row) {
+          double& r = residuals.row(t)[i];
+          r = labels(row, t) - centre[t] - r;
+          r = std::isnan(r) || objective.weight(row) == 0 ? 0 : r;
+          squares += r * r;
+        }
+      }
+      use(residuals, part, first, squares);
+    });
+  };
+  const auto rotated = [&](Matrix<double>& moments) {
+    Weights weights = Weights::Zero(targets, roughness.size());
+    dense::add_dots(block(moments), block(rotation), block_of(weights).columns(1, rotation.rows()));
+    std::ranges::fill(moments, 0);
+    return Weights(weights / rows);
+  };
+  Matrix<double> coefficients(labels.cols(), features.cols());
+  Matrix<double> moments = coefficients;
+  double total = 0;
+  with_residuals(coefficients, [&](auto residuals, auto part, size_t, double squares) {
+    dense::add_dots(residuals, part, block(moments));
+    total += squares / rows;
+  });
+  const Weights best = rotated(moments);
+  const auto least_risk = [&](double repeats) {
+    return std::ranges::min(penalties, {}, [&](double penalty) {
+      const auto kept = (1 / (1 + penalty * roughness)).eval();
+      const double error = total - (best.square().rowwise() * (kept * (2 - kept))).sum();
+      const double freedom = std::min(repeats * (kept.sum() - 1) / rows, 0.999);
+      return std::max(error, 1e-12 * total) / std::pow(1 - freedom, 2);
+    });
+  };
+
+  constexpr size_t kRuns = 16;
+  const Weights fitted = shrunk(best, least_risk(1));
+  dense::multiply(block_of(fitted).columns(1, rotation.rows()), block(rotation),
+                  block(coefficients));
+  double varied = 0;
+  double by_chance = 0;
+  with_residuals(coefficients, [&](auto residuals, auto part, size_t first, double squares) {
+    by_chance += squares * static_cast<double>(rotation.rows()) / (rows * rows);
+    for (size_t done = 0; done < part.cols;) {
+      const size_t run = (first + done) * kRuns / labels.rows();
+      const size_t end = ((run + 1) * labels.rows() + kRuns - 1) / kRuns - first;
+      const size_t count = std::min(end, part.cols) - done;
+      dense::add_dots(residuals.columns(done, count), part.columns(done, count), block(moments));
+      if ((done += count) == end) varied += rotated(moments).square().sum();
+    }
+  });
+  return least_risk(varied > by_chance ? varied / by_chance : 1);
+}
+
 template <class T>
-DerivedKinds<T>::DerivedKinds(const Features& features) {
+RotatedRows<T>::RotatedRows(const Features& features) {
   const auto& design = features.derived<Design>();
   const size_t directions = design.rotation.rows();
   const auto all = values.resize(1 + directions, features.rows());
@@ -95,8 +164,8 @@ DerivedKinds<T>::DerivedKinds(const Features& features) {
   });
 }
 
-template struct DerivedKinds<float>;
-template struct DerivedKinds<double>;
+template struct RotatedRows<float>;
+template struct RotatedRows<double>;
 
 LinearModel Design::model(const Weights& weights, const StartingPoint& origin) const {
   LinearModel model;

@@ -24,6 +24,10 @@ struct Design {
     return weights.rowwise() / (1 + penalty * roughness);
   }
 
+  /// The one of these under which least squares would best predict the labels of new rows.
+  double best_penalty(const Features& features, const Objective& objective,
+                      std::span<const double> penalties) const;
+
   LinearModel model(const Weights& weights, const StartingPoint& origin) const;
 
   Standardizer standardizer;
@@ -34,8 +38,8 @@ struct Design {
 
 /// The rows in a design's directions, [1 + directions, rows]. Least squares needs none.
 template <class T>
-struct DerivedKinds {
-  explicit DerivedKinds(const Features& features);
+struct RotatedRows {
+  explicit RotatedRows(const Features& features);
 
   dense::Panel<T> values;
 };

@@ -30,7 +30,7 @@ class InteriorPoint {
   InteriorPoint(const Features& features, const PiecewiseLoss& objective,
                 const StartingPoint& origin, size_t target, Eigen::VectorXd ridge,
                 const Eigen::VectorXd& start)
-      : basis_(features.derived<DerivedKinds<double>>().values.block()), ridge_(std::move(ridge)) {
+      : basis_(features.derived<RotatedRows<double>>().values.block()), ridge_(std::move(ridge)) {
     const Dataset& data = objective.data();
     const Loss& loss = objective.loss(target);
     const double unit = origin.unit[target];

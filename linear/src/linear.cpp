@@ -91,6 +91,8 @@ std::unique_ptr<Model> LinearLearner::fit(const Features& features, const Object
                                           const FitOptions& options) const {
   const StartingPoint origin(features, objective, options);
   const auto& design = features.derived<linear::Design>();
+  auto penalties = options_.penalties;
+  if (options_.choose) penalties.assign(1, design.best_penalty(features, objective, penalties));
   linear::Weights weights =
       linear::Weights::Zero(Eigen::Index(origin.unit.size()), design.roughness.size());
   const auto go_on = [&] {
@@ -100,7 +102,7 @@ std::unique_ptr<Model> LinearLearner::fit(const Features& features, const Object
   if (has_closed_form(objective)) {
     const auto best =
         design.least_squares(features, objective, origin, std::numeric_limits<double>::infinity());
-    for (const double penalty : options_.penalties) {
+    for (const double penalty : penalties) {
       weights = design.shrunk(best, penalty);
       if (!go_on()) break;
     }
@@ -109,12 +111,12 @@ std::unique_ptr<Model> LinearLearner::fit(const Features& features, const Object
 
   if (options.start.empty()) {
     // Clipped, so that a wild label cannot throw the start of a robust loss.
-    weights = design.shrunk(design.least_squares(features, objective, origin, 8),
-                            options_.penalties.front());
+    weights =
+        design.shrunk(design.least_squares(features, objective, origin, 8), penalties.front());
   }
   linear::Descent descent(features, objective, origin);
   if (objective.calls_solver()) {
-    descent.prepare(options_.penalties.back(), weights);
+    descent.prepare(penalties.back(), weights);
     linear::Weights iterate = weights;
     Random random(options.seed);
     for (int epoch = 1; epoch <= options_.epochs && !options.stop.stop_requested(); ++epoch) {
@@ -123,7 +125,7 @@ std::unique_ptr<Model> LinearLearner::fit(const Features& features, const Object
     }
   } else {
     const auto* convex = options_.exact ? as_convex(objective) : nullptr;
-    for (const double penalty : options_.penalties) {
+    for (const double penalty : penalties) {
       descent.prepare(penalty, weights);
       if (convex == nullptr) descent.quasi_newton(weights, options_.iterations, options.stop);
       for (size_t t = 0; convex != nullptr && t < origin.unit.size(); ++t) {

@@ -10,10 +10,13 @@ const PilotLearners& ridge_pilots() {
   static const PilotLearners pilots{
       .path = std::make_shared<LinearLearner>(
           LinearOptions{.penalties = penalties, .exact = false, .iterations = 12}),
-      .penalties = penalties,
       .at =
-          [](double penalty) {
-            return std::make_shared<LinearLearner>(LinearOptions{.penalties = {penalty}});
+          [](std::optional<double> penalty) {
+            return std::make_shared<LinearLearner>(penalty ? LinearOptions{.penalties = {*penalty}}
+                                                           : LinearOptions{.penalties = penalties,
+                                                                           .choose = true,
+                                                                           .exact = false,
+                                                                           .iterations = 20});
           },
       .levels = std::make_shared<LevelLearner>(),
       .can_fit_levels = LevelLearner::suits};

@@ -66,17 +66,6 @@ void resize_targets(StartingPoint& origin, double size, std::span<const double> 
   std::ranges::copy(start, origin.predictions.begin());
 }
 
-// What brings the gradient to a size of about 1, so that Adam's epsilon and the weight decay mean
-// the same for any slopes and labels.
-double gradient_factor(OutputObjective& loss, const Dataset& data, double unit) {
-  const auto sample = shuffled_batches(data, 256, 0).front();
-  Matrix<float> outputs(data.targets(), sample.rows.empty() ? data.rows() : sample.rows.size());
-  loss.descend(block(outputs), sample, 0, 1 / unit);
-  double size = 0;
-  for (const double g : outputs) size += std::abs(g);
-  return (size > 0 ? 1 / size : 1) / unit;
-}
-
 }  // namespace
 
 std::unique_ptr<Model> network_model(std::unique_ptr<Network> network, Scaling scaling) {
@@ -119,7 +108,7 @@ std::unique_ptr<Model> MlpLearner::fit(const Features& features, const Objective
                                               Scaling{standardizer, origin.constant, origin.unit});
 
   OutputObjective loss(objective, origin);
-  const double factor = gradient_factor(loss, objective.data(), std::ranges::max(origin.unit));
+  const double factor = loss.gradient_factor();
   dense::Panel<float> inputs;
   dense::Panel<float> results;
   for (int epoch = 1; epoch <= options_.epochs && !options.stop.stop_requested(); ++epoch) {

@@ -143,11 +143,12 @@ class Training {
           worker_.emplace(training_->rows.data, *training_->problem,
                           search_options(*training_, options_, hooks_));
         });
-        own = worker_->run({recipe.members.at(0), job.at("fold"), job.at("every_stage")});
+        own = worker_->run({recipe.members.at(0), job.at("split")});
       });
       return own;
     });
-    return {to_numpy(std::move(result.scores)), to_numpy(std::move(result.predictions))};
+    return {to_numpy(std::move(result.scores)),
+            to_numpy(std::vector<double>(result.predictions.begin(), result.predictions.end()))};
   }
 
  private:
@@ -168,15 +169,15 @@ class Training {
   static void send(const JobBatch& batch, nb::handle dispatch) {
     std::vector<std::string> jobs;
     for (const Job& job : batch.jobs) {
-      jobs.push_back(json{{"recipe", RecipeFile::to_json({{job.candidate}})},
-                          {"fold", job.fold},
-                          {"every_stage", job.every_stage}}
-                         .dump());
+      jobs.push_back(
+          json{{"recipe", RecipeFile::to_json({{job.candidate}})}, {"split", job.split}}.dump());
     }
     const auto accept = [&](size_t j, const Array<const double>& scores,
                             const Array<const double>& predictions) {
-      const auto copy = [](auto values) { return std::vector(values.begin(), values.end()); };
-      batch.accept(j, {copy(span_of(scores)), copy(span_of(predictions))});
+      const auto first = span_of(scores);
+      const auto second = span_of(predictions);
+      batch.accept(
+          j, {{first.begin(), first.end()}, std::vector<float>(second.begin(), second.end())});
     };
     const nb::gil_scoped_acquire locked;
     dispatch(jobs, nb::cpp_function(accept),

@@ -21,13 +21,15 @@ NLOHMANN_JSON_SERIALIZE_ENUM(ColumnKind, {{ColumnKind::number, "number"},
                                           {ColumnKind::clock, "clock"},
                                           {ColumnKind::step, "step"}})
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(UsualSpelling, decimal, separator, date_format)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(EarlierTable::Feature, column, kind, date_format, variety)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(EarlierTable::Feature, column, kind, date_format, variety,
+                                   numbered)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(EarlierTable, targets, features, labels, habits)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FeatureCoding, column, kind, levels, has_order, offset, unit,
-                                   range, trend_limit, date_format, has_month, has_season,
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FeatureCoding, column, kind, levels, numbered, has_order, offset,
+                                   unit, range, trend_limit, date_format, has_month, has_season,
                                    has_hours, raw_times, variety, empty)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Schema, layout, targets, items, features, left_out, habits)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DerivedKinds, logs, codes, groups)
+// Formats 1 and 2 have only the first three.
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(DerivedKinds, logs, codes, groups, stacked, pilot)
 
 /// A text as it is, and anything else as JSON writes it.
 inline std::string scalar_text(const json& value) {

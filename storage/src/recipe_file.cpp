@@ -10,8 +10,6 @@
 
 namespace pllf {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Pilot, log_link, basis, penalty)
-
 namespace {
 
 namespace fs = std::filesystem;
@@ -45,6 +43,13 @@ std::string parameter_text(const json& value, std::span<const std::string> featu
   std::string text;
   for (const auto& one : each) text += (text.empty() ? "(" : ",") + one;
   return text + ")";
+}
+
+Pilot pilot_from_json(const json& saved) {
+  require_keys(saved, {"log_link", "basis", "penalty"}, "a pilot");
+  Pilot pilot{saved.at("log_link"), saved.at("basis")};
+  if (saved.contains("penalty")) pilot.penalty = saved["penalty"].get<double>();
+  return pilot;
 }
 
 LossChoice loss_from_json(const json& saved) {
@@ -168,8 +173,10 @@ json RecipeFile::to_json(const Recipe& recipe) {
                 {"parameters", c.learner->parameters()},
                 {"loss", {{"name", c.loss.name()}}},
                 {"basis", c.basis},
-                {"pilot", c.pilot},
+                {"pilot", {{"log_link", c.pilot.log_link}, {"basis", c.pilot.basis}}},
+                {"weight", c.weight},
                 {"from_pilot", c.from_pilot}};
+    if (c.pilot.penalty) member["pilot"]["penalty"] = *c.pilot.penalty;
     if (c.loss.traits().has_shape) {
       member["loss"].update({{"tilt", c.loss.shape.tilt}, {"bend", c.loss.shape.bend}});
     }
@@ -186,8 +193,10 @@ Recipe RecipeFile::recipe(std::span<const std::string> feature_names,
   Recipe result{.difference = fit.at("difference"),
                 .seed = whole_number<std::uint64_t>(fit.at("seed"), "seed")};
   for (const auto& member : fit.at("members")) {
-    require_keys(member, {"learner", "parameters", "loss", "basis", "pilot", "from_pilot", "stage"},
-                 "a member");
+    require_keys(
+        member,
+        {"learner", "parameters", "loss", "basis", "pilot", "from_pilot", "stage", "weight"},
+        "a member");
     Parameters parameters;
     for (const auto& item : member.at("parameters").items()) {
       parameters[item.key()] = parameter_text(item.value(), feature_names);
@@ -196,9 +205,11 @@ Recipe RecipeFile::recipe(std::span<const std::string> feature_names,
         {.learner = make_learner(member.at("learner"), parameters, device),
          .loss = loss_from_json(member.at("loss")),
          .basis = member.at("basis"),
-         .pilot = member.at("pilot"),
+         .pilot = pilot_from_json(member.at("pilot")),
          .from_pilot = member.at("from_pilot"),
-         .stage = whole_number<int>(member.value("stage", json(Candidate::kLastStage)), "stage")});
+         .stage = whole_number<int>(member.value("stage", json(Candidate::kLastStage)), "stage"),
+         .weight = member.value("weight", 1.0)});
+    require(result.members.back().weight > 0, "a member's weight must be above 0");
   }
   return result;
 } catch (const std::exception& error) {

@@ -116,7 +116,7 @@ def test_without_useful_features_each_item_gets_its_own_level(single):
     summary = pllf("tune", write("train.csv", rows), *options)
     best = sum(0.8 * 1.755 * mean**0.5 for mean in means.values())  # 10 pdf(1.28) per deviation.
     assert figure(summary, "no features") == pytest.approx(best, rel=0.08)
-    assert figure(summary, "pllf") <= figure(summary, "no features")
+    assert figure(summary, "pllf") == pytest.approx(figure(summary, "no features"), rel=0.01)
     for order in table("decide", "model", write("new.csv", rows[:9])):
         mean = means[order["item"]]
         assert float(order["quantity"]) == pytest.approx(mean + 1.28 * mean**0.5, abs=mean**0.5 / 3)

@@ -1,5 +1,6 @@
 """Whatever ends `tune`, the last model is whole, and the same command then finishes the job."""
 
+import functools
 import os
 import random
 import resource
@@ -75,11 +76,10 @@ def test_a_full_disk_leaves_the_last_model():
     words, _ = prepare(CHOICE)
     old = contents("model")
 
-    def limit():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000))
-
     # First the model's own files meet the limit, and then the search's record does.
-    for command in (["tune", "train.csv", "--recipe", "expected", "--out", "model"], words):
+    refit = ["tune", "train.csv", "--recipe", "expected", "--out", "model"]
+    for command, room in ((refit, 2000), (words, 50_000)):
+        limit = functools.partial(resource.setrlimit, resource.RLIMIT_FSIZE, (room, room))
         done = subprocess.run(
             [BIN / "pllf", *command], capture_output=True, text=True, preexec_fn=limit
         )

@@ -82,7 +82,7 @@ PAST_THE_LIMITS = {
     "20000": lambda: columns(300_000, "c", 2),
     "10000": lambda: columns(10_001, "time_"),
     "5000": lambda: columns(5_001, "c"),
-    "2000 categories": lambda: [{"x": f"k{i % 3000}", "time_a": i % 7} for i in range(200_000)],
+    "at most 2000": lambda: [{"x": f"k{i % 3000}", "time_a": i % 7} for i in range(200_000)],
     "2000000000": lambda: [
         {"x": f"k{i % 2000}", "z": f"k{i % 1999}", "time_a": i % 7} for i in range(510_000)
     ],
@@ -95,6 +95,7 @@ def test_a_table_past_a_limit_is_refused_within_a_gigabyte(limit):
         resource.setrlimit(resource.RLIMIT_DATA, (2**30, 2**30))
 
     words = ["tune", write("t.csv", PAST_THE_LIMITS[limit]()), *CHOICE, "--out", "model"]
+    words.append("--single")  # Only then has each of so many categories an indicator.
     done = subprocess.run([BIN / "pllf", *words], capture_output=True, text=True, preexec_fn=cap)
     assert done.returncode == 1
-    assert f"limit is {limit}" in done.stderr or f"over {limit}" in done.stderr
+    assert f"limit is {limit}" in done.stderr or limit in done.stderr

@@ -155,7 +155,7 @@ SAVED = sorted((Path(__file__).parent / "saved").iterdir())
 
 @pytest.mark.parametrize("saved", SAVED, ids=[folder.name for folder in SAVED])
 def test_a_model_of_every_format_opens_and_refits(saved):
-    """Between them they hold all three learners, a link, a ridge start, every derived feature,
+    """Between them they hold all the learners, a link, a ridge start, every derived feature,
     every kind of column, and a model of a difference."""
 
     def numbers(text):

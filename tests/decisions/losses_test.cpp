@@ -2,6 +2,7 @@
 
 #include <numbers>
 
+#include "pllf/centred_loss.hpp"
 #include "pllf/linear_program.hpp"
 #include "pllf/margin_loss.hpp"
 #include "pllf/measures.hpp"
@@ -124,6 +125,20 @@ TEST_P(EveryLinearProblem, GradientsMatchFiniteDifferences) {
   const MarginLoss margins(rows, rivals, random_loss(random));
   expect_finite_differences(margins, at);
   expect_finite_differences(margins, at, margins.smoothing(at));
+}
+
+TEST(CentredLoss, IsTheSquareOfEachErrorLessMostOfTheirMean) {
+  const Dataset two{.labels = {1, 3, {1, kNaN, 3}}};
+  const std::vector<double> predictions{4, 9, 4};  // Errors of 3 and 1, less 1.6.
+  EXPECT_NEAR(CentredLoss(two).evaluate({.predictions = predictions}), (1.4 * 1.4 + 0.6 * 0.6) / 2,
+              1e-12);
+
+  Random random(1);
+  Dataset rows{.labels = normal_matrix(random, 7, 1),
+               .starts = {0, 1, 4, 7},
+               .weights = uniform_vector(random, 7, 0.5, 2)};
+  rows.labels[2] = kNaN;
+  expect_finite_differences(CentredLoss(rows), normal_matrix(random, 7, 1));
 }
 
 TEST_P(EveryLinearProblem, MaximisingMirrorsMinimisingExactly) {

@@ -2,6 +2,7 @@
 
 #include "pllf/learners.hpp"
 
+#include "pllf/centred_loss.hpp"
 #include "pllf/decision_losses.hpp"
 #include "pllf/margin_loss.hpp"
 #include "pllf/piecewise.hpp"
@@ -19,6 +20,8 @@ class EveryLearner : public testing::TestWithParam<std::string> {
   static std::shared_ptr<const Learner> learner() {
     const std::map<std::string, Parameters> modest{
         {"linear", {}},
+        {"forest", {{"rounds", "64"}, {"trees", "6"}, {"depth", "4"}}},
+        {"networks", {{"hidden", "16,16"}, {"effort", "1600"}, {"count", "2"}}},
         {"xgboost", {{"rounds", "150"}, {"eta", "0.1"}, {"max_depth", "2"}, {"subsample", "0.8"}}},
         {"mlp", {{"hidden", "16"}, {"epochs", "60"}, {"batch", "200"}, {"rate", "0.005"}}}};
     return make_learner(GetParam(),
@@ -119,6 +122,7 @@ TEST_P(EveryLearner, LearnsToDecideUnderEachDecisionLoss) {
   const auto expect_learns = [&](const Objective& objective) {
     EXPECT_LT(hindsight.regret(fitted(objective)), hindsight.regret(pilot) + 0.06 * blind);
   };
+  expect_learns(CentredLoss(data));
   expect_learns(SpoPlus(hindsight));
   expect_learns(SpoPlus(hindsight, 0.1));
   expect_learns(PerturbedLoss(hindsight, {.sigma = 0.5}));
@@ -181,13 +185,63 @@ TEST_P(EveryLearner, RefusesMismatchedShapes) {
   EXPECT_THAT([&] { fitted(SquaredError(data)); }, Refuses("no label"));
 }
 
+TEST(Learners, TheBlendedOnesLearnACurveWithGapsAndStayBoundedFarFromIt) {
+  Random random(7);
+  Matrix<float> x = normal_matrix<float>(random, 6000, 20);
+  Matrix<double> truth(6000, 9);
+  for (size_t i = 0; i < x.rows(); ++i) {
+    const bool gap = i % 5 == 0;
+    for (size_t t = 0; t < truth.cols(); ++t) {
+      truth(i, t) = (t % 2 == 0 ? 1 : -1) * (gap ? 2 : std::sin(2 * x(i, 17))) +
+                    (t == 8 ? std::abs(x(i, 1)) : 0);
+    }
+    if (gap) x(i, 17) = static_cast<float>(kNaN);
+  }
+  const Dataset exact{.features = x, .labels = truth};
+  Dataset data = exact.select(index_range(0, 3000));
+  for (double& label : data.labels) label += 0.3 * random.normal();
+  const Dataset fresh = exact.select(index_range(3000, 6000));
+  for (const char* name : {"forest", "boosted", "networks"}) {
+    const auto model = make_learner(name)->fit(data.features, SquaredError(data));
+    EXPECT_LT(rms_difference(model->predict(fresh.features), fresh.labels), 0.3) << name;
+    EXPECT_THAT(model->predict(Matrix<float>(1, 20, std::vector(20, 1e30F))),
+                testing::Each(testing::DoubleNear(0, 30)))
+        << name;
+  }
+}
+
+TEST(Learners, ARidgeChoosesItsPenaltyByWhatItsRowsAreWorth) {
+  const auto chosen = [](double signal, size_t copies) {
+    Random random(8);
+    Dataset data{.features = normal_matrix<float>(random, 160, 30), .labels = {160, 1}};
+    for (size_t i = 0; i < 160; ++i)
+      data.labels[i] = signal * data.features.values()(i, 0) + random.normal();
+    auto rows = index_range(0, 160 * copies);
+    for (size_t& row : rows) row /= copies;
+    const Dataset repeated = data.select(rows);
+    const auto fit = [&](std::optional<double> penalty) {
+      return ridge_pilots()
+          .at(penalty)
+          ->fit(repeated.features, SquaredError(repeated))
+          ->predict(data.features);
+    };
+    return std::ranges::min({30.0, 3.0, 1.0, 0.3, 0.1, 0.03, 0.01, 1e-3, 1e-5}, {},
+                            [&](double penalty) { return rms_difference(fit(penalty), fit({})); });
+  };
+  // The best penalty is the features over the rows, times the noise over the signal.
+  EXPECT_THAT(chosen(1, 1), testing::AnyOf(0.1, 0.3));
+  EXPECT_LE(chosen(10, 1), 0.01);
+  EXPECT_GE(chosen(0, 1), 3);
+  EXPECT_GE(chosen(0, 20), 1);  // Copies of a row are no new evidence.
+}
+
 TEST(Learners, ASearchDoesNotTouchAFrameworkThatIsMissing) {
   const Dataset data{.features = Matrix<float>(30, 1), .labels = Matrix<double>(30, 2)};
   // Constructing either of the two would fail on this device.
-  const auto learners = search_learners("auto", data, "no-such-device", {"mlp", "xgboost"});
+  const auto learners = search_learners("auto", data, "no-such-device", true, {"mlp", "xgboost"});
   ASSERT_EQ(learners.size(), 1);
   EXPECT_EQ(learners[0]->name(), "linear");
-  EXPECT_THROW(search_learners("xgboost", data, "no-such-device", {"xgboost"}), Error);
+  EXPECT_THROW(search_learners("xgboost", data, "no-such-device", false, {"xgboost"}), Error);
 }
 
 }  // namespace

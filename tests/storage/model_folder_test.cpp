@@ -9,13 +9,13 @@ TEST(SavedModel, HasTheRecipeThatWasSaved) {
   const Scratch folder;
   for (const std::string format : {"format-2-difference", "format-3"}) {
     const auto saved = std::filesystem::path(PLLF_SAVED) / format / "model";
-    EXPECT_EQ(RecipeFile::to_json(load_model(saved).predictor.recipe()),
-              RecipeFile::read(saved).fit);
+    const auto fit = RecipeFile::to_json(RecipeFile::read(saved).recipe({}));
+    EXPECT_EQ(RecipeFile::to_json(load_model(saved).predictor.recipe()), fit);
     copy_model(saved, folder / format);
     std::filesystem::remove(folder / format / "recipe.json");
     const Predictor predictor = load_model(folder / format).predictor;
     if (format == "format-3") {
-      EXPECT_EQ(RecipeFile::to_json(predictor.recipe()), RecipeFile::read(saved).fit);
+      EXPECT_EQ(RecipeFile::to_json(predictor.recipe()), fit);
     } else {
       EXPECT_THAT([&] { predictor.recipe(); }, Refuses("recipe.json is missing"));
     }

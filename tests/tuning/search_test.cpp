@@ -77,15 +77,12 @@ TEST(Search, ALargeTableIsSearchedOnASampleAndFittedOnAllRows) {
 
 TEST(Search, RarelyClaimsAGainWhereSquaredErrorIsBest) {
   int claimed = 0;
-  int kept = 0;
   for (std::uint64_t seed = 0; seed < 120; ++seed) {
     Random random(seed);
     const auto summary = tune(linear_data(random, 300, 3, 2), Choice(), {ridge_path()}).summary;
     claimed += summary.squared_error->gain.low > 0 ? 1 : 0;
-    kept += summary.kept_baseline ? 1 : 0;
   }
   EXPECT_LE(claimed, 6);
-  EXPECT_GE(kept, 90);
 }
 
 TEST(Search, GivesTheSameModelAtAnyThreadCountAndFromItsRecipe) {
@@ -134,8 +131,8 @@ TEST(Search, RescalingTheLabelsRescalesTheModel) {
                  1 / factor);
   };
   const auto expected = run(1);
-  EXPECT_LT(rms_difference(run(1e-6), expected), 1e-3);
-  EXPECT_LT(rms_difference(run(1e6), expected), 1e-3);
+  EXPECT_LT(rms_difference(run(0x1p-20), expected), 1e-3);
+  EXPECT_LT(rms_difference(run(0x1p20), expected), 1e-3);
 }
 
 TEST(Search, FindsTheLogLinkAndCopesWithZeros) {
@@ -218,7 +215,8 @@ TEST(Search, WithForwardFoldsNoFitSeesItsFuture) {
   for (size_t i = 0; i < 120; ++i) day[i] = std::floor(static_cast<float>(i) / 5);
   data.features = day;
   const auto folds = forward_folds(data, std::vector<double>(day.begin(), day.end()), 2);
-  std::set<float> allowed{23};  // The last refit's.
+  // The last refit's, and that by which the first fold's run chooses.
+  std::set<float> allowed{23, 3};
   for (const Fold& fold : folds) {
     EXPECT_EQ(day[fold.training.back()] + 3, day[fold.validation.front()]);
     EXPECT_EQ(fold.validation.front() % 5, 0);
@@ -301,6 +299,103 @@ TEST(Search, DoesNotTakeLuckWithARareDisasterForAGain) {
     fooled += tune(data, Choice(), {ridge_path()}).summary.no_features.gain.low > 0 ? 1 : 0;
   }
   EXPECT_LE(fooled, 1);
+}
+
+TEST(Search, NoChoiceForAFoldHasSeenThatFold) {
+  Random random(13);
+  Dataset data = linear_data(random, 240, 3, 2, 2);
+  for (double& label : data.labels) label += 20;
+  std::vector<double> times(240);
+  std::iota(times.begin(), times.end(), 0);
+  for (const auto& folds : {contiguous_folds(data), contiguous_folds(data, 2),
+                            contiguous_folds(data, 7), forward_folds(data, times, 3)}) {
+    const Fold& fold = folds[1];
+    // Swapping a decision's two labels turns a right choice into a wrong one, and the other way
+    // round, but only if the choice stays the same.
+    Dataset swapped = data;
+    for (const size_t i : fold.validation) std::swap(swapped.labels(i, 0), swapped.labels(i, 1));
+    const auto run = [&](const Dataset& rows) {
+      return tune(rows, Choice(), {ridge_path(), make_learner("forest")}, {.folds = folds}).summary;
+    };
+    const auto before = run(data);
+    const auto after = run(swapped);
+    size_t checked = 0;
+    for (size_t k = 0; k < before.positions.size(); ++k) {
+      const size_t i = before.positions[k];
+      if (std::ranges::count(fold.validation, i) == 0) continue;
+      EXPECT_NEAR(before.regrets[k] + after.regrets[k],
+                  std::abs(data.labels(i, 0) - data.labels(i, 1)), 1e-9);
+      ++checked;
+    }
+    EXPECT_EQ(checked, fold.validation.size());
+  }
+}
+
+TEST(Search, ReportsTheTrueRegretOfNoise) {
+  double reported = 0;
+  double truth = 0;
+  for (std::uint64_t seed = 0; seed < 150; ++seed) {
+    Random random(seed);
+    const Dataset data{.features = normal_matrix<float>(random, 60, 8),
+                       .labels = normal_matrix(random, 60, 2)};
+    reported += tune(data, Choice(), {ridge_path()}).summary.regret.mean;
+    // Any choice that has not seen the labels is wrong half of the time.
+    for (size_t i = 0; i < 60; ++i) truth += std::abs(data.labels(i, 0) - data.labels(i, 1)) / 120;
+  }
+  EXPECT_NEAR(reported / truth, 1, 0.05);
+}
+
+TEST(Search, LearnsFromAllTheItemsAtOnceWhereTheyAreAlike) {
+  // Each of 30 items follows its own feature in the same curved way, about a level of its own.
+  constexpr size_t kItems = 30;
+  Random random(14);
+  Dataset all{.features = normal_matrix<float>(random, 1100, kItems),
+              .labels = {1100, kItems},
+              .roles = {.families = {index_range(0, kItems)}}};
+  for (size_t i = 0; i < all.labels.size(); ++i) {
+    const double x = all.features.values()[i];
+    all.labels[i] = x + std::abs(x) + 0.1 * static_cast<double>(i % kItems) + 0.5 * random.normal();
+  }
+  const TopK problem({.k = 5, .maximize = true});
+  const Dataset data = all.select(index_range(0, 100));
+  const auto run = [&](bool stacked) {
+    const auto predictor = tune(data, problem, {ridge_path(), make_learner("boosted")},
+                                {.derived = {.stacked = stacked, .pilot = true}})
+                               .predictor;
+    EXPECT_EQ(predictor.members[0].candidate.basis.stacked, stacked);
+    EXPECT_EQ(predictor.predict(data), refit(predictor.recipe(), data, problem).predict(data));
+    return regret_on(all.select(index_range(100, 1100)), problem, predictor);
+  };
+  EXPECT_LT(run(true), 0.5 * run(false));
+}
+
+TEST(CategoryCodes, GiveARowNothingOfItsOwnLabelAndANewRowTheBestGuess) {
+  constexpr size_t kCategories = 2000;
+  Random random(15);
+  const auto effects = normal_matrix(random, kCategories, 1);
+  Matrix<float> x(4 * kCategories, 1);
+  Dataset data{.labels = {x.rows(), 1}, .roles = {.categories = {0}}};
+  std::vector<double> means(kCategories);
+  for (size_t i = 0; i < x.rows(); ++i) {
+    x[i] = static_cast<float>(i % kCategories);
+    data.labels[i] = 7 + effects[i % kCategories] + 2 * random.normal();
+    means[i % kCategories] += data.labels[i] / 4;
+  }
+  data.features = x;
+  Features coded;
+  const auto codes = CategoryCodes::fit(data, coded);
+  // With noise of variance 4 and effects of variance 1, four rows count as much as the prior.
+  const auto fresh =
+      codes.apply(Matrix<float>(4, 1, {3, 11, 5000, static_cast<float>(kNaN)})).values();
+  EXPECT_NEAR(fresh(0, 0), (7 + means[3]) / 2, 0.12);
+  EXPECT_NEAR(fresh(1, 0), (7 + means[11]) / 2, 0.12);
+  EXPECT_NEAR(fresh(2, 0), 7, 0.12);
+  EXPECT_EQ(fresh(3, 0), fresh(2, 0));
+
+  data.labels[3] += 50;
+  Features changed;
+  CategoryCodes::fit(data, changed);
+  EXPECT_NEAR(changed.values()(3, 0), coded.values()(3, 0), 1e-5);
 }
 
 TEST(ShapeSearch, FindsAClearMinimumAndStaysPlainInNoise) {

@@ -1,9 +1,10 @@
-// The file is a row of doubles. Each record holds its search's key, its job's key, a count, that
-// many scores, and a checksum of those, so one that was cut short or is another search's is
-// ignored.
+// The file is a row of doubles. Each record holds its search's key, its job's key, the numbers of
+// its scores and its predictions, those themselves with two predictions to a double, and a
+// checksum. So one that was cut short or is another search's is ignored.
 
 #include "pllf/resume_record.hpp"
 
+#include <cmath>
 #include <cstring>
 #include <ranges>
 
@@ -13,6 +14,7 @@ namespace pllf {
 namespace {
 
 namespace fs = std::filesystem;
+constexpr size_t kHead = 4;
 
 // A hash of several ranges in turn, short enough for a double to hold.
 template <class... Ranges>
@@ -86,21 +88,38 @@ void ResumeRecord::read(const Ranks& ranks) {
   std::vector<double> own(bytes.size() / sizeof(double));
   if (!own.empty()) std::memcpy(own.data(), bytes.data(), own.size() * sizeof(double));
   const auto numbers = ranks.gather(own);
-  for (std::span rest(numbers); rest.size() > 4 && rest[0] == static_cast<double>(search_);) {
-    const bool fits = rest[2] >= 0 && rest[2] <= static_cast<double>(rest.size() - 4);
+  for (std::span rest(numbers); rest.size() > kHead && rest[0] == static_cast<double>(search_);) {
+    const double length = rest[2] + std::ceil(rest[3] / 2);
+    const bool fits =
+        rest[2] >= 0 && rest[3] >= 0 && length < static_cast<double>(rest.size() - kHead);
     if (!fits) break;
-    const auto record = rest.first(3 + static_cast<size_t>(rest[2]));
+    const auto record = rest.first(kHead + static_cast<size_t>(length));
     if (rest[record.size()] != static_cast<double>(key_of(record))) break;
-    scores_[static_cast<std::uint64_t>(record[1])].assign(record.begin() + 3, record.end());
+    const auto scores = record.subspan(kHead, static_cast<size_t>(record[2]));
+    JobResult& result = results_[static_cast<std::uint64_t>(record[1])] = {
+        {scores.begin(), scores.end()}, std::vector<float>(static_cast<size_t>(record[3]))};
+    const auto bytes_out = std::as_writable_bytes(std::span(result.predictions));
+    std::copy_n(std::as_bytes(record.subspan(kHead + scores.size())).begin(), bytes_out.size(),
+                bytes_out.begin());
     rest = rest.subspan(record.size() + 1);
     sound_bytes_ += record.size_bytes() + sizeof(double);
   }
 }
 
-void ResumeRecord::append(std::uint64_t job, const std::vector<double>& scores) {
+void ResumeRecord::append(std::uint64_t job, const JobResult& result) {
+  const auto& [scores, predictions] = result;
+  // A fit that is quicker to repeat than this is not worth its room on the disk.
+  constexpr double kValuesPerSecond = 1e6;
+  if (predictions.size() > 100'000 &&
+      static_cast<double>(predictions.size()) > kValuesPerSecond * scores[0])
+    return;
   std::vector record{static_cast<double>(search_), static_cast<double>(job),
-                     static_cast<double>(scores.size())};
+                     static_cast<double>(scores.size()), static_cast<double>(predictions.size())};
   record.insert(record.end(), scores.begin(), scores.end());
+  record.resize(record.size() + (predictions.size() + 1) / 2);
+  std::ranges::copy(
+      std::as_bytes(std::span(predictions)),
+      std::as_writable_bytes(std::span(record).subspan(kHead + scores.size())).begin());
   record.push_back(static_cast<double>(key_of(record)));
   const std::scoped_lock lock(mutex_);
   if (!out_.is_open()) {
@@ -121,13 +140,13 @@ void ResumeRecord::dispatch(const JobBatch& batch, const Dispatcher& workers) {
   std::vector<Job> jobs;
   for (size_t j = 0; j < batch.size; ++j) {
     // After a time limit, the same place in the search may hold another candidate.
-    const std::string what = batch.jobs.empty() ? ""
-                                                : concat(batch.jobs[j].candidate.describe(),
-                                                         batch.jobs[j].candidate.stage, ' ',
-                                                         batch.jobs[j].candidate.pilot.penalty);
+    const std::string what =
+        batch.jobs.empty()
+            ? ""
+            : concat(RecipeFile::to_json({{batch.jobs[j].candidate}}).dump(), batch.jobs[j].split);
     const auto key = key_of(std::array{batches_, j}, what);
-    if (const auto found = scores_.find(key); found != scores_.end()) {
-      batch.accept(j, {found->second});
+    if (const auto found = results_.extract(key)) {
+      batch.accept(j, found.mapped());
     } else {
       open.push_back(j);
       keys.push_back(key);
@@ -135,7 +154,7 @@ void ResumeRecord::dispatch(const JobBatch& batch, const Dispatcher& workers) {
     }
   }
   const auto accept = [&](size_t k, const JobResult& result) {
-    if (!file_.empty() && !result.scores.empty()) append(keys[k], result.scores);
+    if (!file_.empty() && !result.scores.empty()) append(keys[k], result);
     batch.accept(open[k], result);
   };
   workers(

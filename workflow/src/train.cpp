@@ -41,7 +41,8 @@ TrainedModel by_search(const TrainingTable& training, const JobOptions& options,
                        const JobHooks& hooks) {
   const Dataset& data = training.rows.data;
   const auto learners = offered(
-      search_learners(options.model, data, options.device, hooks.uninstalled), options, hooks);
+      search_learners(options.model, data, options.device, options.single, hooks.uninstalled),
+      options, hooks);
   const auto tuned =
       tune(data, *training.problem, learners, search_options(training, options, hooks));
   std::string results = summarise_models(tuned.predictor);

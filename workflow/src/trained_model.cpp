@@ -49,7 +49,35 @@ json TrainedModel::evidence() const {
                   {"no_features", figures(searched->no_features)}};
     if (searched->squared_error) validation["squared_error"] = figures(*searched->squared_error);
   }
+  if (!validation.is_null()) validation["beats"] = this->result()["beats"];
   return result;
+}
+
+std::vector<Baseline> TrainedModel::baselines() const {
+  if (evolved) return pllf::baselines(*evolved);
+  return searched ? pllf::baselines(*searched) : std::vector<Baseline>();
+}
+
+json TrainedModel::result() const {
+  json all{{"regret", nullptr},      {"interval", nullptr},         {"decisions", 0},
+           {"beats", json::array()}, {"baselines", json::object()}, {"summary", summary}};
+  const auto compared = baselines();
+  if (!compared.empty()) {
+    const Estimate& regret = evolved ? evolved->regret : searched.value().regret;
+    all.update({{"regret", regret.mean},
+                {"interval", {regret.low, regret.high}},
+                {"decisions", evolved ? evolved->held_out : searched.value().judged}});
+  }
+  for (const Baseline& one : compared) {
+    all["baselines"][one.name] = {{"regret", one.comparison.regret.mean},
+                                  {"gain", figures(one.comparison.gain)}};
+    if (one.beaten) all["beats"].push_back(one.name);
+  }
+  for (const Member& member : model.predictor.members) {
+    all["members"].push_back(
+        {{"model", member.candidate.describe()}, {"weight", member.candidate.weight}});
+  }
+  return all;
 }
 
 }  // namespace pllf

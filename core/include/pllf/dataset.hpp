@@ -9,6 +9,15 @@
 
 namespace pllf {
 
+/// What some features stand for, by their positions.
+struct FeatureRoles {
+  /// In a wide table, features that say the same of each item, such as each one's last value. A
+  /// family lists one for each target.
+  std::vector<std::vector<size_t>> families = {};
+  /// Those that hold the number of a category, from 0, and have too many for an indicator each.
+  std::vector<size_t> categories = {};
+};
+
 /// Rows of history. Only the features and labels are needed; what is left empty is not used.
 ///
 /// A wide table has one row per decision and one label column per item. A long table has one
@@ -27,6 +36,7 @@ struct Dataset {
   std::vector<size_t> items = {};
   /// Per decision. Those of one date share their luck, so validation never parts them.
   std::vector<double> dates = {};
+  FeatureRoles roles = {};  ///< For a search; a learner alone takes the features as they are.
 
   size_t rows() const { return std::max(labels.rows(), features.rows()); }
   size_t targets() const { return labels.cols(); }

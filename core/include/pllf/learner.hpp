@@ -36,6 +36,9 @@ struct FitOptions {
   /// last included. Returning false ends the fit with that model. The stages are the same for any
   /// data, so one that did well on validation can be fitted again on all rows.
   std::function<bool(const Model&)> checkpoint = {};
+  /// How many such fits the caller will average. A learner that is itself an average then needs
+  /// only its share of the members.
+  size_t averaged = 1;
 };
 
 /// Where a fit begins. Learners work in these units, so that the labels' own do not matter.
@@ -51,6 +54,9 @@ struct StartingPoint {
 /// Whether `step` of `steps`, counted from 1, is a checkpoint: 1, 2, 4, 8, ..., and the last.
 bool is_checkpoint(int step, int steps);
 
+/// For a learner with this many stages, each twice as long as the last: the step that ends `stage`.
+size_t end_of_stage(size_t stage, size_t stages, size_t steps);
+
 /// A way to fit models under any objective. `fit` is called from several threads at once, and its
 /// result depends on its arguments alone.
 class Learner {
@@ -62,6 +68,9 @@ class Learner {
 
   /// Whether its models split on thresholds, as trees do, and so need no indicator per number.
   virtual bool splits() const { return false; }
+  /// How many stages it has if each takes twice as long as the last, or else 0. A search then goes
+  /// on to the last ones only where they promise more.
+  virtual int doublings() const { return 0; }
 
   virtual std::string name() const { return "custom"; }
   /// What a summary calls its models.

@@ -33,6 +33,9 @@ class Objective {
   virtual std::vector<double> smoothing(std::span<const double> predictions,
                                         const AllReduce& reduce = {}) const;
 
+  /// How many numbers that gives.
+  virtual size_t smoothing_size() const { return data().targets(); }
+
   /// Per target, the best constant to add to `start`, or to predict if that is empty.
   virtual std::vector<double> constant(std::span<const double> start = {},
                                        const AllReduce& reduce = {}) const;

@@ -12,12 +12,17 @@ namespace pllf {
 
 /// How one column of a table becomes features.
 struct FeatureCoding {
-  static constexpr size_t kMostCategories = 2'000;
+  static constexpr size_t kMostCategories = 2'000'000;
+  /// With more categories than the first of these a column is `numbered`, unless that is not
+  /// wished.
+  static constexpr size_t kUsualIndicators = 200;
+  static constexpr size_t kMostIndicators = 2'000;
 
   /// What is settled about a column before its values are seen.
   struct Wishes {
     std::optional<ColumnKind> kind = {};
     bool keep = false;
+    size_t most_indicators = kUsualIndicators;
     std::string date_format = {};  ///< To take if the column fits several.
   };
   /// None for a column that only numbers or names the rows, unless it is to be kept.
@@ -38,6 +43,8 @@ struct FeatureCoding {
   std::string column;
   ColumnKind kind = ColumnKind::number;
   std::vector<std::string> levels;  ///< Of a category, folded and sorted. Others get no indicator.
+  /// Whether one feature holds a category's place among the levels, in place of the indicators.
+  bool numbered = false;
   /// Whether a category's place in natural order, from 0 to 1, follows its indicators. With that,
   /// one split of a tree can part the morning's hours from the evening's.
   bool has_order = false;

@@ -33,6 +33,7 @@ struct EarlierTable {
     ColumnKind kind;
     std::string date_format;
     double variety;
+    bool numbered;
   };
   std::vector<std::string> targets;
   std::vector<Feature> features;
@@ -53,10 +54,11 @@ struct Schema {
   };
 
   /// The columns that the problem reads are features, whatever else they are. Throws `Error` if
-  /// the table lacks what an earlier one had, and the roles still want.
+  /// the table lacks what an earlier one had, and the roles still want. A `plain` schema is for a
+  /// model that takes the features as they are, so each category has an indicator.
   static Schema fit(const Table& table, const ColumnRoles& layout,
                     std::span<const std::string> problem_columns = {},
-                    const EarlierTable* before = nullptr);
+                    const EarlierTable* before = nullptr, bool plain = false);
   /// Throws `Error` for a role among those that the user gave which came to nothing.
   void require_effect(const Table& table, const ColumnRoles& given,
                       const EarlierTable* before) const;
@@ -70,6 +72,7 @@ struct Schema {
   bool grouped() const { return !layout.group.empty(); }
   std::vector<std::string> needed_columns(Use use) const;
   std::vector<std::string> feature_names() const;
+  FeatureRoles feature_roles() const;
 
   ColumnRoles layout;
   std::vector<std::string> targets;

@@ -22,10 +22,10 @@ constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
 constexpr auto kNumberRemedy =
     "correct it, leave the cell empty, or tune with --categorical if the column holds categories";
 
-std::set<std::string> categories(const Table& table, size_t column, size_t rows, size_t most) {
+std::set<std::string> categories(const Table& table, size_t column, size_t most) {
   std::unordered_set<std::string_view> spellings;
   std::set<std::string> levels;
-  for (size_t row = 0; row < rows && levels.size() <= most; ++row) {
+  for (size_t row = 0; row < table.rows() && levels.size() <= most; ++row) {
     const auto text = table.text(row, column);
     if (spellings.insert(text).second && (!is_missing(text) || fold(text) == "none")) {
       levels.insert(fold_value(text));
@@ -172,12 +172,35 @@ std::string far_value(const FeatureCoding& coding, const Table& table, size_t co
                 "; if it stands for a gap, leave the cell empty");
 }
 
+bool named_as_id(const std::string& name) {
+  return name.ends_with("Id") || name.ends_with("ID") || matches("id", name) ||
+         matches("*[ _.-]id", name);
+}
+
+bool whole(std::span<const double> values) {
+  return std::ranges::all_of(values, [](double x) { return x == std::floor(x); });
+}
+
+// By their hashes, so that a long column of names costs little memory.
+size_t count_spellings(const Table& table, size_t column) {
+  std::unordered_set<size_t> hashes;
+  for (size_t row = 0; row < table.rows() && hashes.size() <= FeatureCoding::kMostCategories;
+       ++row) {
+    if (!is_missing(table.text(row, column)))
+      hashes.insert(std::hash<std::string_view>()(table.text(row, column)));
+  }
+  return hashes.size();
+}
+
+bool names_the_rows(const Table& table, size_t column) {
+  return count_spellings(table, column) * 10 >
+         std::min(table.rows(), FeatureCoding::kMostCategories) * 9;
+}
+
 bool numbers_the_rows(const std::string& name, std::vector<double> values) {
-  if (!std::ranges::all_of(values, [](double x) { return x == std::floor(x); })) return false;
+  if (!whole(values)) return false;
   const auto [least, most] = std::ranges::minmax(values);
-  const bool named = name.ends_with("Id") || name.ends_with("ID") || matches("id", name) ||
-                     matches("*[ _.-]id", name);
-  if (!named && most - least != static_cast<double>(values.size() - 1)) return false;
+  if (!named_as_id(name) && most - least != static_cast<double>(values.size() - 1)) return false;
   std::ranges::sort(values);
   return std::ranges::adjacent_find(values) == values.end();
 }
@@ -194,18 +217,23 @@ std::optional<FeatureCoding> FeatureCoding::fit(const Table& table, size_t colum
   const bool keep = wishes.keep || table.rows() < 10;
   if (coding.kind == category && !wishes.kind && !table.holds_categories(column) &&
       !unit_of(table, column).empty() &&
-      categories(table, column, table.rows(), kFewValues).size() > kFewValues) {
+      categories(table, column, kFewValues).size() > kFewValues) {
     coding.kind = number;
   }
+  // No model could tell so many products or customers apart by the size of their numbers.
+  if (coding.kind == number && !wishes.kind && named_as_id(coding.column) &&
+      count_spellings(table, column) > wishes.most_indicators && !names_the_rows(table, column) &&
+      whole(read_numbers(table, column, kNumberRemedy, unit_of(table, column)))) {
+    coding.kind = category;
+  }
   if (coding.kind == category) {
-    // The first rows tell, so that a long column of names costs no memory.
-    const size_t rows = std::min(table.rows(), 50 * kMostCategories);
-    if (!keep && categories(table, column, rows, rows).size() * 10 > rows * 9) return std::nullopt;
-    const auto levels = categories(table, column, table.rows(), kMostCategories);
+    if (!keep && names_the_rows(table, column)) return std::nullopt;
+    const auto levels = categories(table, column, kMostCategories);
     require(levels.size() <= kMostCategories, table.file(), ", column \"", coding.column,
             "\" has over ", kMostCategories,
             " categories; merge some, or leave it out with --ignore");
     coding.levels.assign(levels.begin(), levels.end());
+    coding.numbered = levels.size() > wishes.most_indicators;
     coding.empty = levels.empty();
     std::string_view last;
     for (size_t row = 0; row < table.rows(); ++row) {
@@ -247,12 +275,13 @@ bool FeatureCoding::has_trend() const {
 std::vector<std::string> FeatureCoding::feature_names() const {
   if (kind == ColumnKind::number || kind == ColumnKind::clock) return {column};
   std::vector<std::string> names;
-  for (const auto& level : levels) names.push_back(column + "=" + level);
+  for (size_t k = 0; k < levels.size() && !numbered; ++k) names.push_back(column + "=" + levels[k]);
   const auto add = [&](bool wanted, std::initializer_list<const char*> parts) {
     for (const char* part : parts) {
       if (wanted) names.push_back(column + ":" + part);
     }
   };
+  add(numbered, {"category"});
   add(has_order, {"order"});
   add(kind == ColumnKind::date,
       {"monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"});
@@ -302,9 +331,10 @@ std::string FeatureCoding::write(const Table& table, std::span<const size_t> row
     for (size_t i = 0; i < rows.size(); ++i) {
       const bool known = !std::isnan(values[rows[i]]);
       const size_t level = known ? static_cast<size_t>(values[rows[i]]) : 0;
-      if (known) features(i, first + level) = 1;
+      if (numbered) features(i, first) = static_cast<float>(values[rows[i]]);
+      if (known && !numbered) features(i, first + level) = 1;
       if (has_order) {
-        features(i, first + levels.size()) =
+        features(i, first + (numbered ? 1 : levels.size())) =
             known ? places[level] : std::numeric_limits<float>::quiet_NaN();
       }
     }

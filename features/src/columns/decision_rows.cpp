@@ -212,6 +212,7 @@ DecisionRows Schema::read(const Table& table, Use use) const {
             ", column \"", layout.sample_weight, "\": every weight is 0");
   }
   if (use == Use::evaluating) return rows;
+  data.roles = feature_roles();
   if (has(layout.residual_scale)) {
     data.scales = read_factors(table, table.column(layout.residual_scale), rows, false);
   }

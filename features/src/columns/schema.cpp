@@ -7,6 +7,7 @@
 #include <cmath>
 #include <set>
 
+#include "pllf/item_names.hpp"
 #include "pllf/keys.hpp"
 #include "pllf/names.hpp"
 
@@ -79,7 +80,7 @@ class Roles {
   }
 
   // Adds the column to the schema, as a feature or as one that is left out.
-  void place(size_t j, Schema& schema) const {
+  void place(size_t j, bool plain, Schema& schema) const {
     if (ignored_.contains(j)) return;
     const bool named = kept_.contains(j) || read_by_problem(j);
     if (costs_.contains(j) && !named) {  // These are often worked out from the label.
@@ -88,12 +89,22 @@ class Roles {
     }
     if (weights_.contains(j) && !named) return;
     FeatureCoding::Wishes wishes{.keep = named || keeps_all_};
-    if (const auto* earlier = earlier_feature(j)) {
+    const auto* earlier = earlier_feature(j);
+    if (plain || (earlier != nullptr && !earlier->numbered)) {
+      wishes.most_indicators = FeatureCoding::kMostIndicators;
+    }
+    if (earlier != nullptr) {
       wishes.keep = true;
       wishes.date_format = earlier->date_format;
       // Numbers or dates that are now words are a fault, which reading them so will name.
       const bool words = kind_of(table_, j) == ColumnKind::category;
       if (words && earlier->kind != ColumnKind::category) wishes.kind = earlier->kind;
+      if (earlier->numbered) wishes.kind = ColumnKind::category;
+    }
+    // Numbers that might name categories stay numbers where they were or must be.
+    if (!wishes.kind && (plain || earlier != nullptr || read_by_problem(j)) &&
+        kind_of(table_, j) == ColumnKind::number) {
+      wishes.kind = ColumnKind::number;
     }
     if (categorical_.contains(j) || is(j, layout_.item)) wishes.kind = ColumnKind::category;
     if (!named && is(j, layout_.time) && kind_of(table_, j) == ColumnKind::number) {
@@ -104,6 +115,10 @@ class Roles {
       wishes.kind = ColumnKind::date;
     }
     if (const auto coding = FeatureCoding::fit(table_, j, wishes)) {
+      require(!plain || !coding->numbered, table_.file(), ", column \"", coding->column, "\" has ",
+              coding->levels.size(),
+              " categories, but a model that runs without pllf takes at most ",
+              FeatureCoding::kMostIndicators, "; leave out --single, or --ignore the column");
       schema.features.push_back(*coding);
       schema.features.back().has_order = is(j, layout_.item);
     } else {
@@ -170,7 +185,8 @@ class Roles {
 }  // namespace
 
 Schema Schema::fit(const Table& table, const ColumnRoles& layout,
-                   std::span<const std::string> problem_columns, const EarlierTable* before) {
+                   std::span<const std::string> problem_columns, const EarlierTable* before,
+                   bool plain) {
   require(!layout.targets.empty(), "name the columns to predict with --targets");
   require(layout.group.empty() == layout.item.empty(),
           "a long table needs both --group and --item");
@@ -195,7 +211,7 @@ Schema Schema::fit(const Table& table, const ColumnRoles& layout,
 
   const Columns predicted(targets.begin(), targets.end());
   for (size_t j = 0; j < table.names().size(); ++j) {
-    if (!predicted.contains(j)) roles.place(j, schema);
+    if (!predicted.contains(j)) roles.place(j, plain, schema);
   }
   roles.require_earlier_features(schema);
   schema.habits = table.habits();
@@ -237,7 +253,8 @@ EarlierTable Schema::as_earlier(size_t labels) const {
   EarlierTable result{.targets = targets, .labels = labels, .habits = habits};
   for (const auto& coding : features) {
     if (!coding.empty) {
-      result.features.push_back({coding.column, coding.kind, coding.date_format, coding.variety});
+      result.features.push_back(
+          {coding.column, coding.kind, coding.date_format, coding.variety, coding.numbered});
     }
   }
   return result;
@@ -264,6 +281,25 @@ std::vector<std::string> Schema::feature_names() const {
     std::ranges::copy(coding.feature_names(), std::back_inserter(names));
   }
   return names;
+}
+
+FeatureRoles Schema::feature_roles() const {
+  FeatureRoles roles;
+  std::vector<std::string> numbers;
+  std::vector<size_t> places;
+  for (size_t next = 0; const auto& coding : features) {
+    if (coding.numbered) roles.categories.push_back(next);
+    if (coding.kind == ColumnKind::number) {
+      numbers.push_back(coding.column);
+      places.push_back(next);
+    }
+    next += coding.feature_names().size();
+  }
+  roles.families = families_by_name(targets, numbers);
+  for (auto& family : roles.families) {
+    for (size_t& j : family) j = places[j];
+  }
+  return roles;
 }
 
 }  // namespace pllf

@@ -58,6 +58,7 @@ class Panel {
 
 enum class Product : unsigned char {
   plain,      ///< c = a b
+  turned,     ///< c = transpose(a) b
   rectified,  ///< c = max(a b, 0)
   gated,      ///< c = transpose(a) b where c was positive, and 0 elsewhere
 };
@@ -74,6 +75,23 @@ void add_dots(Block<const double> a, Block<const double> b, Block<double> c);
 /// Row j becomes (x - mean[j]) * factor[j], with 0 for NaN.
 void standardise(Block<float> x, std::span<const double> mean, std::span<const double> factor);
 void standardise(Block<double> x, std::span<const double> mean, std::span<const double> factor);
+
+/// Functions of one feature each: clamp((x - centre) * factor, -reach, reach), or `gap` for NaN.
+struct Ramps {
+  std::vector<std::size_t> counts;  ///< Per feature, how many of them in turn are its own.
+  std::vector<float> centre, factor, reach, gap;
+};
+/// Writes them for one row. `to` needs room for `kOverrun` more.
+void apply(const Ramps& ramps, const float* features, float* to);
+inline constexpr std::size_t kOverrun = 16;
+
+/// Replaces each z with z (1 + z / sqrt(z^2 + 4)) / 2, which is nearly the SiLU and needs no
+/// exponential. `slopes` gets the derivatives, unless it has no rows.
+void activate(Block<float> values, Block<float> slopes);
+/// values *= factors
+void scale(Block<float> values, Block<const float> factors);
+/// average += share * (kept * weights - average), and weights *= kept
+void decay_and_average(std::span<float> weights, float kept, std::span<float> average, float share);
 
 void exponentiate(std::span<double> values);
 

@@ -47,6 +47,10 @@ class OutputObjective {
   double descend(dense::Block<float> outputs, const MiniBatch& batch, std::uint64_t seed,
                  double factor = 1);
 
+  /// The `factor` that brings the first gradient to a size of about 1, so that Adam's epsilon and a
+  /// weight decay mean the same for any slopes and labels.
+  double gradient_factor();
+
  private:
   void predict(Outputs outputs, const MiniBatch& batch);
 

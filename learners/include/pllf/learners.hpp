@@ -15,6 +15,8 @@ struct LearnerKind {
 
   std::string name;        ///< As `--model` and a recipe have it, and as its `Learner::name` is.
   bool on_device = false;  ///< Whether it can train on a GPU.
+  bool portable = false;   ///< Whether its saved models run without pllf.
+  bool blended = false;    ///< Whether the default search averages over it.
   /// From a recipe's parameters.
   Made (*make)(const Parameters&, const std::string& device);
   /// What the default search tries on data of this shape. Null if it is only for recipes.
@@ -41,11 +43,13 @@ std::vector<std::string> learner_names();
 
 LearnerKind::Made make_learner(const std::string& name, const Parameters& parameters = {},
                                const std::string& device = "cpu");
-/// In these two, "auto" is a name too. For a search it stands for all but the `uninstalled`, which
-/// are not even constructed.
+/// In these two, "auto" is a name too. For a search it stands for the blended learners and any that
+/// can use the device or, for a `single` model, for the portable ones. The `uninstalled` are left
+/// out of those, and not even constructed.
 LearnerKind::Made paper_learner(const std::string& name, const std::string& device = "cpu");
 std::vector<LearnerKind::Made> search_learners(const std::string& name, const Dataset& data,
                                                const std::string& device = "cpu",
+                                               bool single = false,
                                                const std::vector<std::string>& uninstalled = {});
 
 }  // namespace pllf

@@ -5,7 +5,9 @@ namespace pllf {
 
 template <>
 LearnerKind describe_learner<struct LevelsTag>() {
-  return {.name = "levels", .make = [](const Parameters& parameters, const std::string&) {
+  return {.name = "levels",
+          .portable = true,
+          .make = [](const Parameters& parameters, const std::string&) {
             require(parameters.empty(), "the items' levels take no parameters");
             return ridge_pilots().levels;
           }};

@@ -8,6 +8,8 @@ namespace pllf {
 template <>
 LearnerKind describe_learner<struct LinearTag>() {
   return {.name = "linear",
+          .portable = true,
+          .blended = true,
           .make = [](const Parameters& parameters, const std::string&) -> LearnerKind::Made {
             return std::make_shared<LinearLearner>(from_parameters<LinearOptions>(parameters));
           },

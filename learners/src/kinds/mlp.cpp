@@ -58,6 +58,7 @@ template <>
 LearnerKind describe_learner<struct MlpTag>() {
   return {.name = "mlp",
           .on_device = true,
+          .portable = true,
           .make = make_network,
           .for_search =
               [](const Dataset& data, const std::string& device) {

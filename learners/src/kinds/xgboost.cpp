@@ -42,6 +42,7 @@ LearnerKind describe_learner<struct XgboostTag>() {
   return {
       .name = "xgboost",
       .on_device = true,
+      .portable = true,
       .make = make_trees,
       .for_search = [](const Dataset& data,
                        const std::string& device) { return make_trees(trees_for(data), device); },

@@ -23,6 +23,9 @@ struct LinearOptions {
   /// Ridge penalties on the standardised coefficients, as a share of the loss's curvature: at 1,
   /// a lone feature's coefficient is halved. Each is a stage, so list the strongest first.
   std::vector<double> penalties = {0};
+  /// Whether only one of them is used: that under which least squares would best predict the labels
+  /// of new rows, by generalised cross-validation.
+  bool choose = false;
   /// Whether a convex piecewise loss is minimised exactly, or smoothed like any other.
   bool exact = true;
   int iterations = 200;  ///< The most quasi-Newton steps for each penalty.
@@ -35,6 +38,7 @@ struct LinearOptions {
 
   void fields(auto visit) {
     visit("penalties", penalties);
+    visit("choose", choose);
     visit("exact", exact);
     visit("iterations", iterations);
     visit("epochs", epochs);

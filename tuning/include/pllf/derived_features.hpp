@@ -4,16 +4,18 @@
 #include <optional>
 #include <vector>
 
-#include "pllf/dataset.hpp"
-#include "pllf/link.hpp"
+#include "pllf/category_codes.hpp"
+#include "pllf/stacking.hpp"
 
 namespace pllf {
 
 /// Which derived features a model sees. With none it sees the features as they are.
 struct DerivedKinds {
-  bool logs = false;    ///< Logs in place of skewed positive features.
-  bool codes = false;   ///< An indicator for each level of a whole-number feature with few levels.
-  bool groups = false;  ///< In a long table, how a row differs from the rest of its decision.
+  bool logs = false;     ///< Logs in place of skewed positive features.
+  bool codes = false;    ///< An indicator for each level of a whole-number feature with few levels.
+  bool groups = false;   ///< In a long table, how a row differs from the rest of its decision.
+  bool stacked = false;  ///< A wide table's long view, with a row for each item.
+  bool pilot = false;    ///< The pilot's predictions, after the other features.
 
   auto operator<=>(const DerivedKinds&) const = default;
 };
@@ -27,12 +29,16 @@ struct DerivedFeatures {
     bool varies_in_group = false;
   };
 
-  static DerivedFeatures fit(const Dataset& training);
+  /// Also gives the training rows' features with their categories coded.
+  static DerivedFeatures fit(const Dataset& training, Features& coded);
   /// The kinds of derived feature that this data has any of.
   DerivedKinds offers() const;
-  Features apply(const Dataset& data, DerivedKinds basis) const;
+  /// All but the pilot's predictions, from the data's features with their categories coded.
+  Features apply(const Dataset& data, const Features& coded, DerivedKinds basis) const;
 
+  CategoryCodes categories;
   std::vector<Column> columns;
+  Stacking stacking;
 };
 
 }  // namespace pllf

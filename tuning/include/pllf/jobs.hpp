@@ -11,17 +11,15 @@
 /// inputs alone, so it may come from another machine or from an earlier, interrupted run.
 namespace pllf {
 
-/// One candidate on one fold.
+/// One candidate on one split of the decisions into those to fit on and those to predict.
 struct Job {
   Candidate candidate;
-  size_t fold = 0;
-  bool every_stage = false;  ///< Whether each stage is judged, or only the last.
+  size_t split = 0;
 };
 
 struct JobResult {
   std::vector<double> scores;  ///< Empty if the job was stopped.
-  std::vector<double>
-      predictions;  ///< May be dropped; the search then fits again if it needs them.
+  std::vector<float> predictions;
 };
 
 struct JobBatch {

@@ -14,6 +14,8 @@ namespace pllf {
 struct SoftLog {
   /// For these values, of which NaNs are skipped. None unless most of them are positive.
   static std::optional<SoftLog> fit(std::vector<double> values);
+  /// The same for a feature, which gains from a log only if its long tail is on the right.
+  static std::optional<SoftLog> fit_if_skewed(const std::vector<double>& values);
 
   double operator()(double x) const;
 

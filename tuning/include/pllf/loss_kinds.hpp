@@ -17,6 +17,7 @@ enum class LossKind : unsigned char {
   absolute,
   quantile,  ///< The problem's own under and over costs.
   pllf,      ///< A `SlopeShape` on each item's error, times those costs if there are any.
+  centred,   ///< The square of each item's error less its decision's mean error.
   margin,    ///< A `SlopeShape` on the margins between rival decisions.
   spo_plus,
   spo_report,
@@ -40,13 +41,13 @@ class LossInputs;
 /// All that the search, the recipes and the front ends know about a loss.
 struct LossTraits {
   enum class Needs : unsigned char { nothing, miss_costs, linear_cost };
-  /// Whether a search tries it unasked, where the problem has what it needs.
-  enum class Tried : unsigned char { on_request, always, without_miss_costs };
 
   LossKind kind;
   std::string_view name;
   Needs needs = Needs::nothing;
-  Tried tried = Tried::on_request;
+  bool tried = false;  ///< Whether a search tries it unasked, where the problem has what it needs.
+  /// Whether its best prediction gives the best decision, however rare and large some outcomes are.
+  bool consistent = false;
   bool on_decisions = false;  ///< Rather than item by item.
   bool calls_solver = false;  ///< At every step of training.
   bool has_shape = false;     ///< Whether the search tunes a `SlopeShape` for it.
@@ -82,8 +83,5 @@ void require_suitable(const LossChoice& loss, const Problem& problem, const Data
 /// that does not suit the problem, or if none uses the data's per-row costs.
 std::vector<LossChoice> suitable_losses(const Problem& problem, const Dataset& data,
                                         const std::vector<LossChoice>& wanted);
-
-/// What a tuned loss on items comes to before it is tuned: a quantile, or the absolute error.
-LossKind two_slope_loss(const Problem& problem, const Dataset& data);
 
 }  // namespace pllf

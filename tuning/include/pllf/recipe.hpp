@@ -17,7 +17,7 @@ struct Pilot {
 
   bool log_link = false;  ///< Whether the pilot, and the model with it, predict logs.
   DerivedKinds basis = {};
-  double penalty = 0;
+  std::optional<double> penalty = {};  ///< Or one that its training rows choose.
 };
 
 /// One way to fit a model.
@@ -33,6 +33,7 @@ struct Candidate {
   Pilot pilot = {};
   bool from_pilot = false;  ///< Whether the model adds to the pilot's predictions.
   int stage = kLastStage;   ///< The learner's checkpoint to stop at, counted from 0.
+  double weight = 1;        ///< In the average of a recipe's members. Above 0.
 };
 
 /// All that a search decided: enough to fit its result again on new rows.

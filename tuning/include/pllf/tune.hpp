@@ -33,11 +33,15 @@ struct TuneOptions {
   size_t most_rows = 200'000;
 
   PilotLearners pilots = ridge_pilots();
-  size_t members = 4;  ///< The most models to average.
+  size_t members = 10;  ///< The most models to average.
   bool log_link = true;
-  DerivedKinds derived = {.logs = true, .codes = true, .groups = true};  ///< The kinds to allow.
-  bool from_pilot = true;  ///< Whether a model may add to a ridge regression.
-  bool stages = true;      ///< Whether to choose each learner's capacity, or take its last stage.
+  DerivedKinds derived = {.logs = true,
+                          .codes = true,
+                          .groups = true,
+                          .stacked = true,
+                          .pilot = true};  ///< The kinds to allow.
+  bool from_pilot = true;                  ///< Whether a model may add to a ridge regression.
+  bool stages = true;  ///< Whether to choose each learner's capacity, or take its last stage.
 
   /// These options, narrowed so that the result is one plain model of the features as they are.
   TuneOptions single() const;
@@ -56,12 +60,12 @@ struct TuneSummary {
   size_t judged = 0;
   size_t searched = 0;  ///< All the decisions, or a sample of them.
   Estimate regret;
-  /// Whether there was too little evidence to leave the squared-error model.
+  /// Whether every member is fitted under squared error.
   bool kept_baseline = false;
   /// Whether the features did not help, so that the model is each item's own level.
   bool kept_levels = false;
   size_t folds = 0;
-  /// The gain is the search's best, even if that was not kept. Absent if the time ran out first.
+  /// Of the same search among its squared-error candidates. Absent if the time ran out first.
   std::optional<Comparison> squared_error;
   Comparison no_features;
   bool stopped_early = false;

@@ -37,7 +37,7 @@ void Ranks::share(const JobBatch& batch) const {
     const auto j = static_cast<size_t>(at[0]);
     const double* middle = at + 3 + static_cast<size_t>(at[1]);
     const double* end = middle + static_cast<size_t>(at[2]);
-    if (j % count() != own()) batch.accept(j, {{at + 3, middle}, {middle, end}});
+    if (j % count() != own()) batch.accept(j, {{at + 3, middle}, std::vector<float>(middle, end)});
     at = end;
   }
 }

@@ -15,6 +15,14 @@ double average(const std::vector<double>& values) {
   return std::reduce(values.begin(), values.end()) / static_cast<double>(values.size());
 }
 
+std::unique_ptr<Model> fit_in(DerivedKinds basis, const Learner& learner, const Features& features,
+                              const Objective& objective, const FitOptions& options) {
+  if (basis.stacked) return fit_stacked(learner, features, objective, options);
+  auto model = learner.fit(features, objective, options);
+  require(model != nullptr, "the ", learner.name(), " learner returned no model");
+  return model;
+}
+
 }  // namespace
 
 Dataset with_miss_costs(Dataset data, const Problem& problem) {
@@ -41,8 +49,8 @@ CandidateFitter::CandidateFitter(const Dataset& data, const Problem& problem, Op
       problem_(problem),
       options_(std::move(options)),
       has_miss_costs_(data.decisions() > 0 && has_miss_costs(problem, data)),
-      derived_(DerivedFeatures::fit(data)),
-      views_(derived_, data) {
+      derived_(DerivedFeatures::fit(data, coded_)),
+      views_(derived_, data, coded_) {
   if (!options_.difference) return;
   require(data.targets() == 2, "a difference needs two targets, but there are ", data.targets());
   level_ = average(SquaredError(data).constant());
@@ -75,9 +83,10 @@ const CandidateFitter::FittedPilot& CandidateFitter::fitted(const Pilot& pilot) 
     const Scale& on = scale(pilot.log_link);
     const Dataset& plain = *on.plain;
     auto result = std::make_unique<FittedPilot>();
-    result->model =
-        options_.pilots.at(pilot.penalty)->fit(views_[pilot.basis], SquaredError(plain));
-    const auto& predictions = result->predictions = result->model->predict(views_[pilot.basis]);
+    result->model = fit_in(pilot.basis, *options_.pilots.at(pilot.penalty), views_[pilot.basis],
+                           SquaredError(plain), {});
+    const auto& predictions = views_.predictions(*result->model, pilot.basis);
+    result->predictions = &predictions;
 
     const auto residual = [&](size_t i) {
       return (plain.labels[i] - predictions[i]) /
@@ -113,7 +122,7 @@ const CandidateFitter::FittedPilot& CandidateFitter::fitted(const Pilot& pilot) 
 
 const Rivals& CandidateFitter::rivals(const Pilot& pilot) const {
   return rivals_.get(pilot, [&] {
-    Matrix<double> values = fitted(pilot).predictions;
+    Matrix<double> values = *fitted(pilot).predictions;
     add_to_rows(values, fitted(pilot).offset);
     scale(pilot.log_link).link.invert(values);
     return std::make_unique<Rivals>(problem_, data_, values,
@@ -168,10 +177,10 @@ Member CandidateFitter::fit(const Candidate& candidate, const Observer& observe,
   Member member{.candidate = candidate,
                 .link = scale(candidate.pilot.log_link).link,
                 .losses = standalone_losses(candidate)};
-  FitOptions options{.seed = options_.seed, .stop = stop};
+  FitOptions options{.seed = options_.seed, .stop = stop, .averaged = options_.averaged};
   if (candidate.from_pilot) {
     member.pilot = fitted(candidate.pilot).model;
-    options.start = fitted(candidate.pilot).predictions;
+    options.start = *fitted(candidate.pilot).predictions;
   }
   int stages = 0;
   const bool to_the_end = candidate.stage == Candidate::kLastStage;
@@ -181,9 +190,8 @@ Member CandidateFitter::fit(const Candidate& candidate, const Observer& observe,
       return stages++ != candidate.stage;
     };
   }
-  member.model = candidate.learner->fit(views_[candidate.basis], *objective(candidate), options);
-  require(member.model != nullptr, "the ", candidate.learner->name(), " learner returned no model");
-
+  member.model = fit_in(candidate.basis, *candidate.learner, views_.of(member),
+                        *objective(candidate), options);
   return member;
 }
 

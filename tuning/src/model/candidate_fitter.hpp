@@ -19,6 +19,7 @@ class CandidateFitter {
     PilotLearners pilots;
     std::uint64_t seed = 0;
     bool difference = false;
+    size_t averaged = 1;                   ///< As in `FitOptions`.
     const Hindsight* hindsight = nullptr;  ///< Of the data, if it is already solved.
   };
   /// The data and the problem must outlive it.
@@ -39,6 +40,10 @@ class CandidateFitter {
   Levels levels() const { return Levels(*objective(level_candidate())); }
   Candidate level_candidate() const;
 
+  /// Frees the derived features, until a fit needs them again. None may be running.
+  void release() const { views_.release(); }
+
+  const Dataset& data() const { return data_; }
   const DerivedFeatures& derived() const { return derived_; }
   std::optional<double> level() const { return level_; }
 
@@ -53,10 +58,10 @@ class CandidateFitter {
   };
   struct FittedPilot {
     std::shared_ptr<const Model> model;
-    Matrix<double> predictions;   // On the link's scale.
-    std::vector<double> offset;   // What makes a squared-error fit right for the problem.
-    Dataset shifted;              // The labels plus that offset, if there is one.
-    std::vector<double> spreads;  // Per target, robustly.
+    const Matrix<double>* predictions;  // On the link's scale.
+    std::vector<double> offset;         // What makes a squared-error fit right for the problem.
+    Dataset shifted;                    // The labels plus that offset, if there is one.
+    std::vector<double> spreads;        // Per target, robustly.
     double deviation = 0;
   };
 
@@ -71,6 +76,7 @@ class CandidateFitter {
   Options options_;
   bool has_miss_costs_;
   std::optional<double> level_;
+  Features coded_;
   DerivedFeatures derived_;
   FeatureCache views_;
   OncePerKey<bool, Scale> scales_;

@@ -13,19 +13,6 @@ constexpr size_t kMostLevels = 53;  // The weeks of a year.
 constexpr size_t kRowsPerLevel = 20;
 constexpr size_t kGroupFeatures = 5;
 
-bool skewed_right(const std::vector<double>& values) {
-  double sum = 0;
-  double count = 0;
-  for (const double x : values) {
-    sum += std::isnan(x) ? 0 : x;
-    count += std::isnan(x) ? 0 : 1;
-  }
-  const double mean = sum / count;
-  double cubes = 0;
-  for (const double x : values) cubes += std::isnan(x) ? 0 : (x - mean) * (x - mean) * (x - mean);
-  return cubes > 0;
-}
-
 // Whether a column differs among the rows of a decision, other than by naming the item.
 bool varies_in_group(const Dataset& data, const std::vector<double>& values) {
   const auto differ = [](double a, double b) { return std::abs(a - b) > 0; };
@@ -52,7 +39,7 @@ DerivedFeatures::Column fit_column(const Dataset& data, const std::vector<double
   const bool code = levels.size() <= std::min(kMostLevels, values.size() / kRowsPerLevel) &&
                     std::ranges::all_of(levels, [](float x) { return x == std::floor(x); });
   if (code) column.levels.assign(levels.begin(), levels.end());
-  if (!code && skewed_right(values)) column.log = SoftLog::fit(values);
+  if (!code) column.log = SoftLog::fit_if_skewed(values);
   column.varies_in_group = data.grouped() && varies_in_group(data, values);
   return column;
 }
@@ -82,34 +69,10 @@ void write_group_features(Matrix<float>& x, size_t first, size_t count, size_t f
   }
 }
 
-}  // namespace
-
-DerivedFeatures DerivedFeatures::fit(const Dataset& training) {
-  const auto& x = training.features.values();
-  DerivedFeatures derived;
-  std::vector<double> values(x.rows());
-  for (size_t j = 0; j < x.cols(); ++j) {
-    for (size_t i = 0; i < x.rows(); ++i) values[i] = x(i, j);
-    derived.columns.push_back(fit_column(training, values));
-  }
-  return derived;
-}
-
-DerivedKinds DerivedFeatures::offers() const {
-  return {.logs = std::ranges::any_of(columns, [](auto& c) { return c.log.has_value(); }),
-          .codes = std::ranges::any_of(columns, [](auto& c) { return !c.levels.empty(); }),
-          .groups = std::ranges::any_of(columns, &Column::varies_in_group)};
-}
-
-Features DerivedFeatures::apply(const Dataset& data, DerivedKinds basis) const {
-  if (basis == DerivedKinds{}) return data.features;
-  const auto& given = data.features.values();
-  require(given.cols() == columns.size(), "the model takes ", columns.size(), " features, not ",
-          given.cols());
-  require(!basis.groups || data.grouped(),
-          "the model needs the rows of each decision; set `starts`");
+Matrix<float> derive(const Dataset& data, const Matrix<float>& given,
+                     std::span<const DerivedFeatures::Column> columns, DerivedKinds basis) {
   size_t width = columns.size();
-  for (const Column& column : columns) {
+  for (const auto& column : columns) {
     if (basis.codes) width += column.levels.size();
     if (basis.groups && column.varies_in_group) width += kGroupFeatures;
   }
@@ -145,6 +108,52 @@ Features DerivedFeatures::apply(const Dataset& data, DerivedKinds basis) const {
     }
   }
   return x;
+}
+
+}  // namespace
+
+DerivedFeatures DerivedFeatures::fit(const Dataset& training, Features& coded) {
+  DerivedFeatures derived{.categories = CategoryCodes::fit(training, coded)};
+  const auto& x = coded.values();
+  std::vector<double> values(x.rows());
+  for (size_t j = 0; j < x.cols(); ++j) {
+    for (size_t i = 0; i < x.rows(); ++i) values[i] = x(i, j);
+    derived.columns.push_back(fit_column(training, values));
+  }
+  derived.stacking = Stacking::fit(training, coded);
+  return derived;
+}
+
+DerivedKinds DerivedFeatures::offers() const {
+  const bool stacked = !stacking.families.empty();
+  return {.logs = std::ranges::any_of(columns, [](auto& c) { return c.log.has_value(); }),
+          .codes = std::ranges::any_of(columns, [](auto& c) { return !c.levels.empty(); }),
+          .groups = std::ranges::any_of(columns, &Column::varies_in_group),
+          .stacked = stacked,
+          .pilot = true};
+}
+
+Features DerivedFeatures::apply(const Dataset& data, const Features& coded,
+                                DerivedKinds basis) const {
+  if (basis == DerivedKinds{}) return coded;
+  const auto& given = coded.values();
+  require(given.cols() == columns.size(), "the model takes ", columns.size(), " features, not ",
+          given.cols());
+  require(!basis.groups || data.grouped(),
+          "the model needs the rows of each decision; set `starts`");
+  if (!basis.stacked) return derive(data, given, columns, basis);
+
+  std::set<size_t> paired;
+  for (const auto& family : stacking.families)
+    paired.insert(family.features.begin(), family.features.end());
+  auto places = index_range(0, columns.size());
+  std::erase_if(places, [&](size_t j) { return paired.contains(j); });
+  std::vector<Column> rules;
+  for (const size_t j : places) rules.push_back(columns[j]);
+  Matrix<float> shared(given.rows(), places.size());
+  for (size_t i = 0; i < shared.size(); ++i)
+    shared[i] = given(i / places.size(), places[i % places.size()]);
+  return stacking.apply(coded, derive(data, shared, rules, basis), basis.logs, basis.codes);
 }
 
 }  // namespace pllf

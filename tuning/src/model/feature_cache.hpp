@@ -5,21 +5,32 @@
 
 namespace pllf {
 
-/// Some rows' features in each basis, derived once. The rules and the data must outlive it.
+/// Some rows' features in each basis, and each pilot's predictions for them, derived once. The
+/// rules, the data and the pilots must outlive it.
 class FeatureCache {
  public:
+  /// `coded` has the data's features with their categories coded.
+  FeatureCache(const DerivedFeatures& derived, const Dataset& data, Features coded)
+      : derived_(&derived), data_(&data), coded_(std::move(coded)) {}
+  /// For rows that the rules were not fitted on.
   FeatureCache(const DerivedFeatures& derived, const Dataset& data)
-      : derived_(&derived), data_(&data) {}
+      : FeatureCache(derived, data, derived.categories.apply(data.features)) {}
 
-  const Features& operator[](DerivedKinds basis) const {
-    return features_.get(
-        basis, [&] { return std::make_unique<Features>(derived_->apply(*data_, basis)); });
-  }
+  /// Of a basis without the pilot's predictions.
+  const Features& operator[](DerivedKinds basis) const;
+  /// What the member's model takes.
+  const Features& of(const Member& member) const;
+  /// On the scale of its link.
+  const Matrix<double>& predictions(const Model& pilot, DerivedKinds basis) const;
+  /// Frees the features. None may be in use.
+  void release() const { features_.clear(); }
 
  private:
   const DerivedFeatures* derived_;
   const Dataset* data_;
-  OncePerKey<DerivedKinds, Features> features_;
+  Features coded_;
+  OncePerKey<std::pair<DerivedKinds, const Model*>, Features> features_;
+  OncePerKey<const Model*, Matrix<double>> pilots_;
 };
 
 /// What a member predicts for these rows, with `model` in place of its own.

@@ -22,6 +22,19 @@ std::optional<SoftLog> SoftLog::fit(std::vector<double> values) {
   return SoftLog{std::max(*place(0.01), tenth / 2), largest};
 }
 
+std::optional<SoftLog> SoftLog::fit_if_skewed(const std::vector<double>& values) {
+  double sum = 0;
+  double count = 0;
+  for (const double x : values) {
+    sum += std::isnan(x) ? 0 : x;
+    count += std::isnan(x) ? 0 : 1;
+  }
+  const double mean = sum / count;
+  double cubes = 0;
+  for (const double x : values) cubes += std::isnan(x) ? 0 : (x - mean) * (x - mean) * (x - mean);
+  return cubes > 0 ? fit(values) : std::nullopt;
+}
+
 double SoftLog::operator()(double x) const {
   const double inside = stretch(x);
   return std::log(inside / floor) + (x - inside) / inside;

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "model/candidate_fitter.hpp"
+#include "pllf/centred_loss.hpp"
 #include "pllf/decision_losses.hpp"
 #include "pllf/piecewise.hpp"
 
@@ -10,7 +11,6 @@ namespace pllf {
 namespace {
 
 using enum LossTraits::Needs;
-using enum LossTraits::Tried;
 using Made = std::unique_ptr<Objective>;
 
 std::vector<Loss> two_slopes(const LossInputs& /*in*/) { return {Loss::absolute()}; }
@@ -21,30 +21,39 @@ Made on_costed_labels(const LossInputs& in) {
   return std::make_unique<PiecewiseLoss>(in.costed_labels(), in.pieces());
 }
 
-// A search tries them in this order.
+// The first that a search tries is its main loss, which every learner trains under.
 constexpr std::array kLosses{
+    LossTraits{.kind = LossKind::centred,
+               .name = "centred",
+               .needs = linear_cost,
+               .tried = true,
+               .consistent = true,
+               .make = [](const LossInputs& in) -> Made {
+                 return std::make_unique<CentredLoss>(in.shifted_labels());
+               }},
+    LossTraits{.kind = LossKind::quantile,
+               .name = "quantile",
+               .needs = miss_costs,
+               .tried = true,
+               .consistent = true,
+               .takes_sides = true,
+               .pieces = two_slopes,
+               .make = on_costed_labels},
     LossTraits{.kind = LossKind::squared,
                .name = "squared",
-               .tried = always,
+               .tried = true,
+               .consistent = true,
                .make = [](const LossInputs& in) -> Made {
                  return std::make_unique<SquaredError>(in.shifted_labels());
                }},
     LossTraits{.kind = LossKind::absolute,
                .name = "absolute",
-               .tried = without_miss_costs,
                .takes_sides = true,
                .pieces = two_slopes,
                .make = on_labels},
-    LossTraits{.kind = LossKind::quantile,
-               .name = "quantile",
-               .needs = miss_costs,
-               .tried = always,
-               .takes_sides = true,
-               .pieces = two_slopes,
-               .make = on_costed_labels},
     LossTraits{.kind = LossKind::pllf,
                .name = "pllf",
-               .tried = always,
+               .tried = true,
                .has_shape = true,
                .takes_sides = true,
                .has_breakpoints = true,
@@ -60,7 +69,7 @@ constexpr std::array kLosses{
     LossTraits{.kind = LossKind::margin,
                .name = "margin",
                .needs = linear_cost,
-               .tried = always,
+               .tried = true,
                .on_decisions = true,
                .has_shape = true,
                .pieces =
@@ -73,7 +82,7 @@ constexpr std::array kLosses{
     LossTraits{.kind = LossKind::spo_plus,
                .name = "spo+",
                .needs = linear_cost,
-               .tried = always,
+               .tried = true,
                .on_decisions = true,
                .calls_solver = true,
                .make = [](const LossInputs& in) -> Made {
@@ -147,9 +156,7 @@ std::vector<LossChoice> suitable_losses(const Problem& problem, const Dataset& d
   auto losses = wanted;
   for (const auto& loss : wanted) require_suitable(loss, problem, data);
   for (const LossTraits& loss : kLosses) {
-    const bool tried = loss.tried == always ||
-                       (loss.tried == without_miss_costs && !has_miss_costs(problem, data));
-    if (wanted.empty() && tried && lacking(loss, problem, data) == nullptr) {
+    if (wanted.empty() && loss.tried && lacking(loss, problem, data) == nullptr) {
       losses.push_back({loss.kind});
     }
   }
@@ -160,11 +167,8 @@ std::vector<LossChoice> suitable_losses(const Problem& problem, const Dataset& d
   const auto takes_scales = [](const LossChoice& loss) { return loss.traits().has_breakpoints; };
   require(data.scales.empty() || std::ranges::any_of(losses, takes_scales), "the ", first,
           " loss has no breakpoints for a residual scale to stretch; use pllf");
+  if (!data.scales.empty()) std::ranges::stable_partition(losses, takes_scales);
   return losses;
-}
-
-LossKind two_slope_loss(const Problem& problem, const Dataset& data) {
-  return has_miss_costs(problem, data) ? LossKind::quantile : LossKind::absolute;
 }
 
 }  // namespace pllf

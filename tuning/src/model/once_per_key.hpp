@@ -20,6 +20,21 @@ class OncePerKey {
     return *slot.value;
   }
 
+  /// Null if it has not been made.
+  const Value* find(const Key& key) const {
+    std::unique_lock finding(mutex_);
+    Slot& slot = slots_[key];
+    finding.unlock();
+    const std::scoped_lock making(slot.mutex);
+    return slot.value.get();
+  }
+
+  /// No value may be in use.
+  void clear() const {
+    const std::scoped_lock finding(mutex_);
+    slots_.clear();
+  }
+
  private:
   struct Slot {
     std::mutex mutex;

@@ -13,12 +13,12 @@ void add_to_rows(Matrix<double>& values, std::span<const double> offset) {
 
 Matrix<double> predict(const Member& member, const Model& model, const FeatureCache& rows,
                        std::optional<double> level) {
-  Matrix<double> values = model.predict(rows[member.candidate.basis]);
+  Matrix<double> values = model.predict(rows.of(member));
   for (const size_t targets : {member.link.logs.size(), size_t{level ? 1U : 0U}}) {
     require(targets == 0 || targets == values.cols(), "the model predicts ", values.cols(),
             " targets, not ", targets);
   }
-  if (member.pilot) values += member.pilot->predict(rows[member.candidate.pilot.basis]);
+  if (member.pilot) values += rows.predictions(*member.pilot, member.candidate.pilot.basis);
   member.link.invert(values);
   if (!level) return values;
 
@@ -34,11 +34,16 @@ Matrix<double> Predictor::predict(const Dataset& data) const {
   require(!members.empty(), "the predictor has no model");
   data.validate();
   const FeatureCache rows(derived, data);
-  Matrix<double> mean = pllf::predict(members[0], *members[0].model, rows, level);
-  for (const Member& member : std::span(members).subspan(1)) {
-    mean += pllf::predict(member, *member.model, rows, level);
+  Matrix<double> mean;
+  double total = 0;
+  for (const Member& member : members) {
+    auto values = pllf::predict(member, *member.model, rows, level);
+    for (double& value : values) value *= member.candidate.weight;
+    if (total > 0) values += mean;
+    mean = std::move(values);
+    total += member.candidate.weight;
   }
-  for (double& value : mean) value /= static_cast<double>(members.size());
+  for (double& value : mean) value /= total;
   return mean;
 }
 

@@ -11,6 +11,7 @@ std::string Candidate::describe() const {
         concat(std::setprecision(2), " (tilt ", loss.shape.tilt, ", bend ", loss.shape.bend, ")");
   }
   if (pilot.log_link) text += ", on logs";
+  if (basis.stacked) text += ", on the long view";
   if (basis.codes) text += ", with indicators";
   if (from_pilot) text += ", from a ridge fit";
   return text;

@@ -44,8 +44,8 @@ PaperSearch search_paper(const Dataset& training, const Dataset& validation, con
     };
 
     std::vector<double> breakpoints{-150, -100, -70, -50, -10, 0, 10, 20, 40, 60, 90, 160};
-    const double scale =
-        options.breakpoint_scale ? *options.breakpoint_scale : fitter.residual_deviation({}) / 75;
+    const double scale = options.breakpoint_scale ? *options.breakpoint_scale
+                                                  : fitter.residual_deviation({.penalty = 0}) / 75;
     for (double& t : breakpoints) t *= scale;
     const auto regret = [&](const Loss& loss) {
       const Member member = fitter.fit(under(loss));

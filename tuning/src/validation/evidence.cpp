@@ -3,9 +3,6 @@
 #include <cmath>
 #include <numeric>
 
-#include "jobs/parallel.hpp"
-#include "model/quantile.hpp"
-
 namespace pllf {
 namespace {
 
@@ -18,58 +15,35 @@ double size_of(std::span<const double> surprise) {
   return count > 1 ? squares - sum * sum / count : squares;
 }
 
-// A regret below this is 0. Otherwise one perfect model would seem to beat another by 100%.
-double rounding_error(const Dataset& rows) {
-  std::vector<double> sizes{0};
-  for (size_t i = 0; i < rows.labels.size(); i += rows.labels.size() / 1000 + 1) {
-    if (!std::isnan(rows.labels[i])) sizes.push_back(std::abs(rows.labels[i]));
-  }
-  return 1e-11 * quantile(sizes, 0.5) + 1e-20;
-}
-
 }  // namespace
 
-OutOfFold::OutOfFold(const PreparedFolds& folds, std::vector<Matrix<double>> predicted)
-    : predictions(std::move(predicted)), regrets(folds.weights().size()) {
-  run_jobs(folds.size(), [&](size_t k) {
-    const double least = rounding_error(folds[k].validation);
-    std::ranges::transform(folds[k].regrets({&predictions[k], 1})[0], &regrets[folds[k].start],
-                           [&](double regret) { return std::abs(regret) < least ? 0 : regret; });
-  });
-  const Problem& problem = folds.hindsight().problem();
-  for (size_t k = 0; k < folds.size() && problem.linear(); ++k) {
-    decisions.push_back(decide(problem, folds[k].validation, predictions[k]));
-  }
-}
-
-Evidence::Evidence(const PreparedFolds& folds, const OutOfFold& forecast)
-    : folds_(folds), forecast_(forecast) {
+Evidence::Evidence(const HeldOut& rows, const Predicted& forecast)
+    : rows_(rows), forecast_(forecast) {
+  if (!rows.problem().linear() || !rows.by_regret()) return;
   struct Place {
     double size;
-    size_t fold, decision;
+    size_t decision;
   };
+  const Dataset& data = rows.data();
   std::vector<double> own;
-  const auto surprise = [&](size_t k, size_t i) -> const std::vector<double>& {
-    const Dataset& rows = folds[k].validation;
-    own.resize(rows.part(rows.labels, i).size());
-    std::ranges::transform(rows.part(rows.labels, i), rows.part(forecast.predictions[k], i),
-                           own.begin(), std::minus());
+  const auto surprise = [&](size_t i) -> const std::vector<double>& {
+    own.resize(data.part(data.labels, i).size());
+    std::ranges::transform(data.part(data.labels, i), data.part(forecast.values, i), own.begin(),
+                           std::minus());
     return own;
   };
   std::vector<Place> places;
-  for (size_t k = 0; k < folds.size(); ++k) {
-    for (size_t i = 0; i < folds[k].validation.decisions(); ++i) {
-      if (folds[k].validation.scorable(i)) places.push_back({size_of(surprise(k, i)), k, i});
-    }
+  for (size_t i = 0; i < data.decisions(); ++i) {
+    if (rows.weights()[i] > 0) places.push_back({size_of(surprise(i)), i});
   }
   // They are rare, and many times what one decision in ten meets. Ordinary noise has none.
   constexpr double kRare = 5;
   const size_t count = std::min(places.size() / 50, size_t{64});
   std::ranges::stable_sort(places, std::greater(), &Place::size);
-  for (const auto& [size, k, i] : std::span(places).first(count)) {
+  for (const auto& [size, i] : std::span(places).first(count)) {
     if (size <= kRare * kRare * places[places.size() / 10].size) break;
-    const auto expected = folds[k].validation.part(forecast.predictions[k], i);
-    surprises_.push_back({surprise(k, i), {expected.begin(), expected.end()}});
+    const auto expected = data.part(forecast.values, i);
+    surprises_.push_back({surprise(i), {expected.begin(), expected.end()}});
   }
   chance_ = 1 / static_cast<double>(places.size());
 }
@@ -88,49 +62,46 @@ double Evidence::Surprise::effect(std::span<const double> values, std::span<cons
   return std::min(std::abs(added), std::abs(multiplied));
 }
 
-Comparison Evidence::paired(const OutOfFold& ours, const OutOfFold& baseline,
-                            std::span<const double> weights) const {
+double Evidence::least_error(const Predicted& ours, const Predicted& baseline,
+                             std::span<const double> weights) const {
+  if (surprises_.empty()) return 0;
+  const Dataset& data = rows_.data();
+  const Decisions first = decide(rows_.problem(), data, ours.values);
+  const Decisions second = decide(rows_.problem(), data, baseline.values);
   double variance = 0;
   double fourth_powers = 0;
-  for (size_t k = 0; k < ours.decisions.size(); ++k) {
-    const Dataset& rows = folds_[k].validation;
-    for (size_t i = 0; i < rows.decisions(); ++i) {
-      const auto a = ours.decisions[k][i];
-      const auto b = baseline.decisions[k][i];
-      if (std::ranges::equal(a, b)) continue;
-      for (const auto& surprise : surprises_) {
-        const double effect = surprise.effect(rows.part(forecast_.predictions[k], i), a, b);
-        const double square = std::pow(weights[folds_[k].start + i] * effect, 2);
-        variance += chance_ * square;
-        fourth_powers += chance_ * square * square;
-      }
+  for (size_t i = 0; i < data.decisions(); ++i) {
+    if (std::ranges::equal(first[i], second[i])) continue;
+    for (const auto& surprise : surprises_) {
+      const double effect = surprise.effect(data.part(forecast_.values, i), first[i], second[i]);
+      const double square = std::pow(weights[i] * effect, 2);
+      variance += chance_ * square;
+      fourth_powers += chance_ * square * square;
     }
   }
   // Where many were due and none came, they do not fall alike, and about three may have been
   // dodged.
   const double due = fourth_powers > 0 ? variance * variance / fourth_powers : 0;
-  variance *= 3 / (3 + due);
-  Comparison result = compare(ours.regrets, baseline.regrets, weights, folds_.dates());
+  return std::sqrt(variance * 3 / (3 + due)) / std::reduce(weights.begin(), weights.end());
+}
+
+Comparison Evidence::paired(const Predicted& ours, const Predicted& baseline,
+                            std::span<const double> weights) const {
+  Comparison result = compare(ours.scores, baseline.scores, weights, rows_.data().dates);
   Estimate& gain = result.gain;
-  const double least = std::sqrt(variance) / std::reduce(weights.begin(), weights.end());
-  if (least > gain.error) {
+  if (const double least = least_error(ours, baseline, weights); least > gain.error) {
     const double reach = std::max(gain.high - gain.mean, 1.96 * least);
     gain = {gain.mean, least, gain.mean - reach, gain.mean + reach};
   }
   return result;
 }
 
-Estimate Evidence::gain(const OutOfFold& ours, const OutOfFold& baseline) const {
-  return paired(ours, baseline, folds_.weights()).gain;
+Estimate Evidence::gain(const Predicted& ours, const Predicted& baseline) const {
+  return paired(ours, baseline, rows_.weights()).gain;
 }
 
-bool Evidence::beats(const OutOfFold& ours, const OutOfFold& baseline) const {
-  const Estimate lead = gain(ours, baseline);
-  return lead.mean > lead.error;
-}
-
-Comparison Evidence::reported(const OutOfFold& ours, const OutOfFold& baseline) const {
-  return paired(ours, baseline, folds_.paid_weights());
+Comparison Evidence::reported(const Predicted& ours, const Predicted& baseline) const {
+  return paired(ours, baseline, rows_.paid_weights());
 }
 
 }  // namespace pllf

@@ -1,17 +1,19 @@
 #pragma once
 
-#include "validation/prepared_folds.hpp"
+#include "pllf/validation.hpp"
+#include "validation/held_out.hpp"
 
 namespace pllf {
 
-/// How one way of predicting did on the folds.
-struct OutOfFold {
-  /// From its predictions for each fold's validation rows.
-  OutOfFold(const PreparedFolds& folds, std::vector<Matrix<double>> predicted);
+/// One way of predicting some held-out decisions, and the series of its scores.
+struct Predicted {
+  Predicted(Matrix<double> predictions, std::vector<double> series)
+      : values(std::move(predictions)), scores(std::move(series)) {}
+  Predicted(const HeldOut& rows, Matrix<double> predictions)
+      : values(std::move(predictions)), scores(rows.scores({&values, 1})[0]) {}
 
-  std::vector<Matrix<double>> predictions;
-  std::vector<Decisions> decisions;  ///< Per fold, if the problem's cost is linear.
-  std::vector<double> regrets;       ///< A series.
+  Matrix<double> values;
+  std::vector<double> scores;
 };
 
 /// Paired comparisons that allow for rare, large outcomes.
@@ -23,14 +25,12 @@ struct OutOfFold {
 class Evidence {
  public:
   /// A surprise is a decision's labels less the `forecast`. The arguments must outlive this.
-  Evidence(const PreparedFolds& folds, const OutOfFold& forecast);
+  Evidence(const HeldOut& rows, const Predicted& forecast);
 
   /// For choices, which leave the outliers out.
-  Estimate gain(const OutOfFold& ours, const OutOfFold& baseline) const;
-  /// Whether that is over one standard error.
-  bool beats(const OutOfFold& ours, const OutOfFold& baseline) const;
+  Estimate gain(const Predicted& ours, const Predicted& baseline) const;
   /// For the summary, which counts them.
-  Comparison reported(const OutOfFold& ours, const OutOfFold& baseline) const;
+  Comparison reported(const Predicted& ours, const Predicted& baseline) const;
 
  private:
   struct Surprise {
@@ -41,11 +41,13 @@ class Evidence {
     std::vector<double> excess, expected;
   };
 
-  Comparison paired(const OutOfFold& ours, const OutOfFold& baseline,
+  double least_error(const Predicted& ours, const Predicted& baseline,
+                     std::span<const double> weights) const;
+  Comparison paired(const Predicted& ours, const Predicted& baseline,
                     std::span<const double> weights) const;
 
-  const PreparedFolds& folds_;
-  const OutOfFold& forecast_;
+  const HeldOut& rows_;
+  const Predicted& forecast_;
   std::vector<Surprise> surprises_;
   double chance_ = 0;  // That a decision meets a given one of them.
 };

@@ -12,7 +12,7 @@
 
 namespace pllf {
 
-/// The scores of a search's finished jobs, in a hidden file beside the model folder, so that the
+/// The results of a search's finished jobs, in a hidden file beside the model folder, so that the
 /// same search can go on after any interruption. All ranks read it, and the leader writes it.
 class ResumeRecord {
  public:
@@ -23,17 +23,17 @@ class ResumeRecord {
 
   /// Replays the jobs that are on record, and has the `workers` run the others.
   void dispatch(const JobBatch& batch, const Dispatcher& workers);
-  size_t size() const { return scores_.size(); }
+  size_t size() const { return results_.size(); }
   /// Empty unless this rank writes it.
   const std::filesystem::path& file() const { return file_; }
 
  private:
   void read(const Ranks& ranks);
-  void append(std::uint64_t job, const std::vector<double>& scores);
+  void append(std::uint64_t job, const JobResult& result);
 
   std::uint64_t search_ = 0;
   std::filesystem::path file_;
-  std::map<std::uint64_t, std::vector<double>> scores_;
+  std::map<std::uint64_t, JobResult> results_;
   size_t batches_ = 0;
   std::uintmax_t sound_bytes_ = 0;
   std::mutex mutex_;

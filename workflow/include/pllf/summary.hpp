@@ -8,8 +8,15 @@
 /// Results in plain words.
 namespace pllf {
 
-inline constexpr auto kKeptBaseline =
-    "no real gain: nothing else was clearly better, so pllf kept this";
+/// What a model was compared with.
+struct Baseline {
+  std::string name;
+  Comparison comparison;
+  std::string verdict;
+  bool beaten;  ///< Whether that claims a gain.
+};
+std::vector<Baseline> baselines(const PaperResult& result);
+std::vector<Baseline> baselines(const TuneSummary& summary);
 
 /// Such as "1 row" and "2 rows".
 std::string counted(size_t count, const char* noun);
@@ -18,6 +25,8 @@ std::string figure(double value);
 /// What a paired gain over a baseline's regret amounts to, with its interval.
 std::string verdict(const Comparison& comparison);
 
+/// Each member, after its share of the average.
+std::vector<std::string> weighted_members(const Predictor& predictor);
 std::string summarise_models(const Predictor& predictor);
 std::string summarise(const PaperResult& result);
 std::string summarise(const TuneSummary& summary);

@@ -3,8 +3,7 @@
 #include <optional>
 
 #include "pllf/importance.hpp"
-#include "pllf/paper.hpp"
-#include "pllf/tune.hpp"
+#include "pllf/summary.hpp"
 
 namespace pllf {
 
@@ -14,6 +13,10 @@ struct TrainedModel {
   void save(const std::filesystem::path& folder) const;
   /// The figures behind the summary.
   nlohmann::json evidence() const;
+  /// The gist of those, as `tune --json` prints it.
+  nlohmann::json result() const;
+  /// None if no regret was measured.
+  std::vector<Baseline> baselines() const;
 
   SavedModel model;
   ModelExtras extras;

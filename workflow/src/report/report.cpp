@@ -18,31 +18,24 @@ std::string section(const char* title, const std::string& lead, const std::strin
                 "</section>\n");
 }
 
-html::Bar baseline_bar(const char* name, const Comparison& baseline) {
-  return {name, baseline.regret, verdict(baseline)};
-}
-
 std::string regret_section(const TrainedModel& trained) {
   std::vector<html::Bar> rows;
   size_t judged = 0;
   if (const auto& paper = trained.evolved) {
     judged = paper->held_out;
-    rows = {{"pllf", paper->regret}, baseline_bar("Squared error", paper->squared_error)};
+    rows = {{"pllf", paper->regret}};
   } else if (const auto& search = trained.searched; search && search->judged > 0) {
     judged = search->judged;
     rows = {{"pllf", search->regret}};
-    if (search->kept_baseline) {
-      rows.push_back({"Squared error", search->regret, kKeptBaseline});
-    } else if (search->squared_error) {
-      rows.push_back(baseline_bar("Squared error", *search->squared_error));
-    }
-    rows.push_back(search->kept_levels ? html::Bar{"No features", search->regret, kKeptBaseline}
-                                       : baseline_bar("No features", search->no_features));
   } else {
     return section("Regret",
                    trained.searched
                        ? "Too few decisions are complete to score regret."
                        : "This model was fitted from a recipe, so its regret was not measured.");
+  }
+  for (Baseline one : trained.baselines()) {
+    one.name[0] = static_cast<char>(std::toupper(one.name[0]));
+    rows.push_back({one.name, one.comparison.regret, one.verdict});
   }
   return section(
       "Regret",
@@ -57,7 +50,7 @@ std::string regret_section(const TrainedModel& trained) {
 std::string model_section(const TrainedModel& trained) {
   const auto& members = trained.model.predictor.members;
   std::string list = "<ul>";
-  for (const Member& member : members) list += element("li", member.candidate.describe());
+  for (const auto& line : weighted_members(trained.model.predictor)) list += element("li", line);
   return section("The model",
                  members.size() == 1
                      ? "One model, fitted on all rows."

@@ -7,13 +7,16 @@
 namespace pllf {
 namespace {
 
-std::string regret_line(const char* name, double regret, const std::string& note = {}) {
+std::string regret_line(const std::string& name, double regret, const std::string& note = {}) {
   return concat("  ", std::left, std::setw(15), name, std::right, std::setw(10), figure(regret),
                 note.empty() ? "" : "   ", note, '\n');
 }
 
-std::string baseline_line(const char* name, const Comparison& baseline) {
-  return regret_line(name, baseline.regret.mean, verdict(baseline));
+std::string baseline_lines(const std::vector<Baseline>& list) {
+  std::string text;
+  for (const Baseline& one : list)
+    text += regret_line(one.name, one.comparison.regret.mean, one.verdict);
+  return text;
 }
 
 }  // namespace
@@ -51,19 +54,52 @@ std::string verdict(const Comparison& comparison) {
                 amount(gain.high), " lower)");
 }
 
+std::vector<std::string> weighted_members(const Predictor& predictor) {
+  double total = 0;
+  for (const Member& member : predictor.members) total += member.candidate.weight;
+  std::vector<std::string> lines;
+  for (const Member& member : predictor.members) {
+    lines.push_back(concat(std::setw(3), std::lround(100 * member.candidate.weight / total), "% ",
+                           member.candidate.describe()));
+  }
+  return lines;
+}
+
+std::vector<Baseline> baselines(const PaperResult& result) {
+  return {{"squared error", result.squared_error, verdict(result.squared_error),
+           result.squared_error.gain.low > 0}};
+}
+
+std::vector<Baseline> baselines(const TuneSummary& summary) {
+  std::vector<Baseline> list;
+  const auto add = [&](const char* name, const Comparison& comparison, bool kept) {
+    // A model without features has gained nothing, whatever luck a baseline had with them.
+    const bool beaten = comparison.gain.low > 0 && !kept && !summary.kept_levels;
+    const bool withheld = comparison.gain.low > 0 && !beaten;
+    list.push_back({name, comparison,
+                    kept       ? "no real gain: nothing else was clearly better, so pllf kept this"
+                    : withheld ? "no real gain: the features did not help"
+                               : verdict(comparison),
+                    beaten});
+  };
+  if (summary.judged == 0) return list;
+  if (summary.squared_error) add("squared error", *summary.squared_error, summary.kept_baseline);
+  add("no features", summary.no_features, summary.kept_levels);
+  return list;
+}
+
 std::string summarise_models(const Predictor& predictor) {
   const auto& members = predictor.members;
   if (members.size() == 1) return concat("Model: ", members[0].candidate.describe(), ".\n");
   std::string text = concat("Model: the average of ", members.size(), ":\n");
-  for (const Member& member : members) text += concat("  ", member.candidate.describe(), '\n');
+  for (const auto& line : weighted_members(predictor)) text += concat("  ", line, '\n');
   return text;
 }
 
 std::string summarise(const PaperResult& result) {
   return concat("Mean regret on the last ", result.held_out,
                 " decisions, which neither model was fitted or chosen on:\n",
-                regret_line("tuned loss", result.regret.mean),
-                baseline_line("squared error", result.squared_error));
+                regret_line("tuned loss", result.regret.mean), baseline_lines(baselines(result)));
 }
 
 std::string summarise(const TuneSummary& summary) {
@@ -79,13 +115,7 @@ std::string summarise(const TuneSummary& summary) {
   text += concat("Mean regret on ", summary.judged,
                  " decisions, each held out from both fitting and choosing:\n",
                  regret_line("pllf", summary.regret.mean));
-  if (summary.kept_baseline) {
-    text += regret_line("squared error", summary.regret.mean, kKeptBaseline);
-  } else if (summary.squared_error) {
-    text += baseline_line("squared error", *summary.squared_error);
-  }
-  text += summary.kept_levels ? regret_line("no features", summary.regret.mean, kKeptBaseline)
-                              : baseline_line("no features", summary.no_features);
+  text += baseline_lines(baselines(summary));
   if (summary.no_features.regret.mean == 0) {
     text +=
         "One decision is always the best, so there is nothing to learn. Check the problem's "
