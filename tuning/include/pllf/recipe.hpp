@@ -25,6 +25,8 @@ struct Candidate {
   static constexpr int kLastStage = -1;
 
   std::string describe() const;
+  /// Whether its loss is, and no link bends that.
+  bool consistent() const { return loss.traits().consistent && !pilot.log_link; }
   bool operator==(const Candidate&) const = default;
 
   std::shared_ptr<const Learner> learner;

@@ -102,15 +102,13 @@ const CandidateFitter::FittedPilot& CandidateFitter::fitted(const Pilot& pilot) 
     } else if (!on.link.identity()) {  // The mean of the logs is below the log of the mean.
       Matrix<double> values = predictions;
       on.link.invert(values);
-      const auto shortfall = plain.means([&](size_t i) { return data_.labels[i] - values[i]; });
+      // By each row's relative shortfall, as in Duan's smearing (1983), so that the largest
+      // predictions do not decide alone.
       result->offset = plain.means([&](size_t i) {
         const auto& log = on.link.logs[i % plain.targets()];
-        return log ? log->stretch(values[i]) : 1;
+        return log ? (data_.labels[i] - values[i]) / log->stretch(values[i]) : 0;
       });
-      for (size_t t = 0; t < shortfall.size(); ++t) {
-        const double share = shortfall[t] / result->offset[t];
-        result->offset[t] = on.link.logs[t] ? std::log1p(std::max(share, -0.5)) : 0;
-      }
+      for (double& share : result->offset) share = std::log1p(std::max(share, -0.5));
     }
     if (!result->offset.empty()) {
       result->shifted = plain;

@@ -11,10 +11,6 @@ namespace {
 // A lighter member would cost a fit and change little.
 constexpr double kLeastWeight = 0.02;
 
-bool consistent(const Outcome* one) {
-  return one->candidate.loss.traits().consistent && !one->candidate.pilot.log_link;
-}
-
 void normalise(Blend& blend) {
   double total = 0;
   for (const Pick& pick : blend) total += pick.weight;
@@ -42,12 +38,12 @@ std::vector<double> Judge::lags(const Contest& contest) const {
     return std::ranges::min(some, {}, &Outcome::mean);
   };
   Contest safe;
-  std::ranges::copy_if(contest, std::back_inserter(safe), consistent);
+  std::ranges::copy_if(contest, std::back_inserter(safe), [](const Outcome* one) { return one->candidate.consistent(); });
   if (!safe.empty() && safe.size() < contest.size()) {
     const Predicted plain = predicted(*best_of(safe));
     const Evidence evidence(*rows_, plain);
     for (size_t k = 0; k < contest.size(); ++k) {
-      if (consistent(contest[k])) continue;
+      if (contest[k]->candidate.consistent()) continue;
       scores[k] += std::min(evidence.gain(predicted(*contest[k]), plain).error,
                             std::abs(best_of(safe)->mean));
     }

@@ -73,10 +73,9 @@ Candidate Portfolio::make(size_t learner, const Footing& footing, const Pilot& p
   if (slow(candidate.loss)) candidate.stage = kFewStages;
   if (candidate.learner == options_.pilots.path) {
     // It would gain nothing from a start of its own kind, but for a decision loss, which has little
-    // to say about a model that is still far off. Stochastic steps have no path of penalties, and
-    // the many shapes no time for one.
+    // to say about a model that is still far off. Stochastic steps have no path of penalties.
     candidate.from_pilot = candidate.from_pilot && traits.on_decisions;
-    if (traits.calls_solver || traits.has_shape) candidate.learner = ridge_;
+    if (traits.calls_solver) candidate.learner = ridge_;
   } else {
     // It finds such patterns itself, and runs that differ only in them can share its fits.
     candidate.pilot.basis.codes = false;
@@ -90,6 +89,8 @@ Portfolio::Candidates Portfolio::shapes(const Footing& footing, const LossChoice
   Candidates candidates;
   for (const SlopeShape shape : shape_design()) {
     candidates.push_back(make(0, footing, footing.leader, {loss.kind, shape}, true));
+    // So many have no time for a path of penalties.
+    if (learners_[0] == options_.pilots.path) candidates.back().learner = ridge_;
   }
   return candidates;
 }

@@ -141,7 +141,7 @@ std::optional<Outcome> Trials::outcome(const Candidate& candidate, const Results
   std::vector<double> means;
   for (const auto& one : series) means.push_back(chosen_on(viewpoint).mean(one));
   auto merits = means;
-  if (stages > 1 && candidate.loss.traits().consistent && chosen_on(viewpoint).problem().linear()) {
+  if (stages > 1 && candidate.consistent() && chosen_on(viewpoint).problem().linear()) {
     add_squared_errors(results, viewpoint, merits);
   }
   const size_t best = best_stage(merits);
