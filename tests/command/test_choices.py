@@ -117,6 +117,7 @@ def test_without_useful_features_each_item_gets_its_own_level(single):
     best = sum(0.8 * 1.755 * mean**0.5 for mean in means.values())  # 10 pdf(1.28) per deviation.
     assert figure(summary, "no features") == pytest.approx(best, rel=0.08)
     assert figure(summary, "pllf") == pytest.approx(figure(summary, "no features"), rel=0.01)
+    assert figure(summary, "squared error") == pytest.approx(best, rel=0.12)
     for order in table("decide", "model", write("new.csv", rows[:9])):
         mean = means[order["item"]]
         assert float(order["quantity"]) == pytest.approx(mean + 1.28 * mean**0.5, abs=mean**0.5 / 3)

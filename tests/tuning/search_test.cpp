@@ -75,6 +75,24 @@ TEST(Search, ALargeTableIsSearchedOnASampleAndFittedOnAllRows) {
               4 * tuned.summary.regret.error);
 }
 
+TEST(Search, ASampleKeepsCategoriesWhole) {
+  constexpr size_t kProducts = 4000;
+  Random random(16);
+  const auto means = normal_matrix(random, kProducts, 1);
+  Matrix<float> x(20 * kProducts, 1);
+  Dataset data{.labels = {x.rows(), 1}, .roles = {.categories = {0}}};
+  for (size_t i = 0; i < x.rows(); ++i) {
+    x[i] = static_cast<float>(i % kProducts);
+    data.labels[i] = 100 + 10 * means[i % kProducts] + random.normal();
+  }
+  data.features = x;
+  const TuneOptions options{
+      .losses = {{LossKind::squared}}, .most_rows = 24'000, .log_link = false};
+  const auto summary = tune(data, Newsvendor({{1}, {1}}), {ridge_path()}, options).summary;
+  EXPECT_NEAR(static_cast<double>(summary.searched), 24'000, 2000);
+  EXPECT_NEAR(summary.regret.mean, std::sqrt(2 / std::numbers::pi), 0.06);
+}
+
 TEST(Search, RarelyClaimsAGainWhereSquaredErrorIsBest) {
   int claimed = 0;
   for (std::uint64_t seed = 0; seed < 120; ++seed) {

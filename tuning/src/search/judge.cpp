@@ -38,7 +38,8 @@ std::vector<double> Judge::lags(const Contest& contest) const {
     return std::ranges::min(some, {}, &Outcome::mean);
   };
   Contest safe;
-  std::ranges::copy_if(contest, std::back_inserter(safe), [](const Outcome* one) { return one->candidate.consistent(); });
+  std::ranges::copy_if(contest, std::back_inserter(safe),
+                       [](const Outcome* one) { return one->candidate.consistent(); });
   if (!safe.empty() && safe.size() < contest.size()) {
     const Predicted plain = predicted(*best_of(safe));
     const Evidence evidence(*rows_, plain);

@@ -7,12 +7,10 @@
 
 #include "jobs/parallel.hpp"
 #include "model/outliers.hpp"
-#include "pllf/piecewise.hpp"
 #include "pllf/shape_search.hpp"
 #include "pllf/tune.hpp"
 #include "search/deadline.hpp"
-#include "search/judge.hpp"
-#include "search/portfolio.hpp"
+#include "search/run.hpp"
 
 namespace pllf {
 namespace {
@@ -23,16 +21,6 @@ constexpr double kSearchShare = 0.75;
 constexpr double kForMoreFeatures = 0.5;
 // How far behind the leading pilot a rival may be. Other learners often make up that much.
 constexpr double kRivalReach = 1.12;
-
-// One run of the search.
-struct Run {
-  Judge judge;
-  Footing footing;
-  std::optional<Outcome> levels = {};
-  Outcomes outcomes = {};
-  Blend ours = {}, squared = {};
-  bool kept_levels = false;
-};
 
 // But for their stages.
 bool alike(Candidate a, const Candidate& b) {
@@ -62,21 +50,6 @@ void choose_pilots(Run& run, const Outcomes& set_ups) {
         run.footing.rival = pilot;
     }
   }
-}
-
-// A careful user would set a safety stock by the model's own errors out of fold.
-Matrix<double> with_safety_stock(const Judge& judge, const Blend& blend) {
-  Matrix<double> values = judge.predict(blend, &Outcome::judged_on);
-  Dataset data = judge.rows().data();
-  if (data.rows() == 0 || !has_miss_costs(judge.rows().problem(), data)) return values;
-  data = with_miss_costs(std::move(data), judge.rows().problem());
-  if (std::ranges::none_of(index_range(0, data.decisions()),
-                           [&](size_t i) { return data.scorable(i); }))
-    return values;
-  add_to_rows(
-      values,
-      PiecewiseLoss(data, Loss::absolute()).constant(judge.predict(blend, &Outcome::chosen_on)));
-  return values;
 }
 
 class Search {
@@ -131,7 +104,7 @@ class Search {
  private:
   // Each run proposes candidates, and is handed the outcomes of any that finish.
   void round(double share, const std::stop_token& stop, auto propose, auto take) {
-    std::vector<std::vector<Candidate>> wanted;
+    Trials::Wanted wanted;
     for (const Run& run : runs_) wanted.push_back(propose(run));
     auto outcomes = trials_.run(wanted, share, stop);
     for (const Outcome& one : outcomes.back()) {
@@ -158,7 +131,6 @@ class Search {
   void choose_shape(const LossChoice& loss);
   void lengthen(const Learner& learner);
   void choose_members(Run& run) const;
-  void summarise(TuneSummary& summary) const;
   Tuned conclude() const;
 
   const Learners& learners_;
@@ -222,43 +194,12 @@ void Search::choose_members(Run& run) const {
   if (run.kept_levels) run.ours = {{&levels, 1}};
 }
 
-void Search::summarise(TuneSummary& summary) const {
-  const Run& kept = runs_.back();
-  const HeldOut& rows = kept.judge.rows();
-  const auto others = std::span(runs_).first(runs_.size() - 1);
-  // Each fold as the run without it predicts it.
-  const auto out_of_fold = [&](auto predict) {
-    std::vector<double> values;
-    for (const Run& run : others) std::ranges::copy(predict(run), std::back_inserter(values));
-    return Predicted(rows, {rows.data().rows(), rows.data().targets(), std::move(values)});
-  };
-  const auto ours =
-      out_of_fold([](const Run& run) { return run.judge.predict(run.ours, &Outcome::judged_on); });
-  const Evidence evidence(rows, ours);
-  summary.no_features = evidence.reported(ours, out_of_fold([&](const Run& run) {
-                                            return trials_.values(run.levels.value().judged_on);
-                                          }));
-  if (std::ranges::none_of(others, [](const Run& run) { return run.squared.empty(); })) {
-    summary.squared_error = evidence.reported(ours, out_of_fold([](const Run& run) {
-                                                return with_safety_stock(run.judge, run.squared);
-                                              }));
-  }
-  summary.kept_levels = kept.kept_levels;
-  summary.kept_baseline = !kept.kept_levels && std::ranges::all_of(kept.ours, [](const Pick& pick) {
-    return pick.outcome->candidate.loss.kind == LossKind::squared;
-  });
-  summary.judged = rows.paid_weights().size() - std::ranges::count(rows.paid_weights(), 0);
-  summary.regret = series_mean(ours.scores, rows.paid_weights(), rows.data().dates);
-  for (const size_t i : rows.decisions()) summary.positions.push_back(folds_.position(i));
-  summary.regrets = ours.scores;
-}
-
 Tuned Search::conclude() const {
   Tuned tuned{.summary = {.searched = folds_.hindsight().data().decisions(),
                           .folds = runs_.size() - 1,
                           .stopped_early = stop_.stop_requested(),
                           .tried = tried_}};
-  if (folds_.by_regret()) summarise(tuned.summary);
+  if (folds_.by_regret()) judge_runs(folds_, runs_, tuned.summary);
   std::vector<Candidate> members;
   for (const auto& [outcome, weight] : runs_.back().ours) {
     members.emplace_back(outcome->candidate).weight = weight;

@@ -1,5 +1,6 @@
 #include "validation/prepared_folds.hpp"
 
+#include <bit>
 #include <chrono>
 #include <cmath>
 #include <utility>
@@ -18,13 +19,31 @@ bool teaches_every_target(const Dataset& data, std::span<const size_t> decisions
   });
 }
 
+// A category's code is only as good as its rows are many, so a sample had better keep some
+// categories whole than a few rows of each. This is the feature with the most, if a sample would
+// have enough.
+std::optional<size_t> category_to_sample_by(const Dataset& data, double share) {
+  constexpr double kEnoughCategories = 1000;
+  std::optional<size_t> best;
+  double most = kEnoughCategories / share;
+  for (const size_t j : data.grouped() ? std::vector<size_t>() : data.roles.categories) {
+    for (size_t row = 0; row < data.rows(); ++row) {
+      if (!(data.features.values()(row, j) > most)) continue;
+      most = data.features.values()(row, j);
+      best = j;
+    }
+  }
+  return best;
+}
+
 // The decisions to search on. Past some size more of them change no choice, and cost time and
 // memory.
 std::vector<size_t> sample_of(const Dataset& data, const std::vector<Fold>& folds,
                               const TuneOptions& options) {
   constexpr double kCellsPerRow = 50;
+  constexpr size_t kCellsPerTarget = 5;  // Each candidate keeps predictions of it.
   constexpr double kEnoughPerFold = 1000;
-  const auto width = static_cast<double>(data.features.cols() + data.targets());
+  const auto width = static_cast<double>(data.features.cols() + kCellsPerTarget * data.targets());
   double share = static_cast<double>(options.most_rows) * std::min(1.0, kCellsPerRow / width) /
                  static_cast<double>(data.rows());
   for (const Fold& fold : folds) {
@@ -33,10 +52,16 @@ std::vector<size_t> sample_of(const Dataset& data, const std::vector<Fold>& fold
         std::ranges::count_if(fold.validation, [&](size_t i) { return data.scorable(i); });
     share = std::max(share, kEnoughPerFold / std::max(1.0, static_cast<double>(scored)));
   }
+  if (share >= 1) return index_range(0, data.decisions());
+  const auto category = category_to_sample_by(data, share);
   std::vector<size_t> kept;
   Random random(options.seed, 1);
   for (size_t i = 0; i < data.decisions(); ++i) {
-    if (random.uniform() < share) kept.push_back(i);
+    const float value = category ? data.features.values()(i, *category) : -1;
+    const double draw = value >= 0
+                            ? Random(options.seed, std::bit_cast<std::uint32_t>(value)).uniform()
+                            : random.uniform();
+    if (draw < share) kept.push_back(i);
   }
   return kept;
 }

@@ -162,8 +162,28 @@ std::optional<Outcome> Trials::outcome(const Candidate& candidate, const Results
   return result;
 }
 
-std::vector<Outcomes> Trials::run(const std::vector<std::vector<Candidate>>& wanted, double share,
-                                  const std::stop_token& stop) {
+// A batch holds every stage's predictions until it ends, so a large table takes smaller batches.
+std::vector<Outcomes> Trials::run(const Wanted& wanted, double share, const std::stop_token& stop) {
+  constexpr size_t kLabelsPerBatch = 1'500'000;
+  const size_t each = 1 + kLabelsPerBatch / folds_.hindsight().data().labels.size();
+  const size_t most = std::ranges::max(wanted, {}, &std::vector<Candidate>::size).size();
+  std::vector<Outcomes> outcomes(wanted.size());
+  for (size_t first = 0; first < most; first += each) {
+    Wanted part(wanted.size());
+    for (size_t v = 0; v < wanted.size(); ++v) {
+      for (size_t k = first; k < std::min(first + each, wanted[v].size()); ++k)
+        part[v].push_back(wanted[v][k]);
+    }
+    run_batch(part,
+              share * static_cast<double>(std::min(each, most - first)) / static_cast<double>(most),
+              stop, outcomes);
+  }
+  if (most == 0) progress_.done += share;
+  return outcomes;
+}
+
+void Trials::run_batch(const Wanted& wanted, double share, const std::stop_token& stop,
+                       std::vector<Outcomes>& outcomes) {
   std::vector<Candidate> candidates;
   const auto number_of = [&](const Candidate& candidate) -> size_t {
     return std::ranges::find(candidates, candidate) - candidates.begin();
@@ -205,14 +225,12 @@ std::vector<Outcomes> Trials::run(const std::vector<std::vector<Candidate>>& wan
   run_jobs(asked.size(), [&](size_t k) {
     found[k] = outcome(candidates[asked[k].second], results[asked[k].second], asked[k].first);
   });
-  std::vector<Outcomes> outcomes(wanted.size());
   for (size_t k = 0; k < asked.size(); ++k) {
     if (auto& one = found[k]) outcomes[asked[k].first].push_back(std::move(*one));
   }
   for (const Outcome& one : outcomes.back()) {
     if (folds_.by_regret()) progress_.best_regret = std::min(progress_.best_regret, one.mean);
   }
-  return outcomes;
 }
 
 }  // namespace pllf

@@ -23,13 +23,14 @@ using Outcomes = std::vector<Outcome>;
 /// them need is made once.
 class Trials {
  public:
+  using Wanted = std::vector<std::vector<Candidate>>;
+
   /// The arguments must outlive it.
   Trials(const PreparedFolds& folds, const TuneOptions& options);
 
   /// Takes and gives a list for each viewpoint. Candidates that `stop` cuts short are left out.
   /// `share` is their part of the whole search.
-  std::vector<Outcomes> run(const std::vector<std::vector<Candidate>>& wanted, double share,
-                            const std::stop_token& stop);
+  std::vector<Outcomes> run(const Wanted& wanted, double share, const std::stop_token& stop);
 
   size_t viewpoints() const { return chosen_on_.size(); }
   const HeldOut& chosen_on(size_t viewpoint) const { return *chosen_on_[viewpoint]; }
@@ -41,6 +42,8 @@ class Trials {
   using Parts = std::vector<NestedPlan::Part>;
   using Results = std::vector<JobResult>;  // Of one candidate, per split.
 
+  void run_batch(const Wanted& wanted, double share, const std::stop_token& stop,
+                 std::vector<Outcomes>& outcomes);
   std::vector<size_t> splits_of(size_t viewpoint) const;
   size_t count_stages(const JobResult& result, size_t split) const;
   std::vector<float> gather(const Results& results, const Parts& parts, size_t stage) const;
