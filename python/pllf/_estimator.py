@@ -225,8 +225,11 @@ class DecisionRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         executor: Executor | None,
         recipe: Path | None = None,
     ) -> None:
-        may_use_trees = recipe is None and self.model in ("auto", "xgboost")
-        uninstalled = ["xgboost"] if may_use_trees and not _arrays.load_xgboost() else []
+        blends = not self.single and self.method == "auto" and self.device == "cpu"
+        wanted = self.model == "xgboost" or (self.model == "auto" and not blends)
+        uninstalled = (
+            ["xgboost"] if recipe is None and wanted and not _arrays.load_xgboost() else []
+        )
         training = inputs.training(recipe)
         with contextlib.ExitStack() as stack:
             folder = Path(stack.enter_context(tempfile.TemporaryDirectory()), "model")

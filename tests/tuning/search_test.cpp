@@ -264,6 +264,37 @@ TEST(Search, ReturnsTheBestSoFarWhenStopped) {
   }
 }
 
+TEST(Search, CopesWithAFoldThatLeavesNothingToChooseBy) {
+  Dataset data = curved_routes(12, 60);
+  const std::vector<Fold> folds{{{0, 1}, index_range(2, 20)},
+                                {index_range(0, 20), index_range(20, 60)}};
+  const Tuned tuned = tune(data, Choice(), search_learners("auto", data), {.folds = folds});
+  EXPECT_EQ(tuned.summary.judged, 58);
+  EXPECT_TRUE(std::isfinite(tuned.summary.regret.mean));
+  EXPECT_LT(regret_on(data, Choice(), tuned.predictor), 1);
+  EXPECT_EQ(tune(data, Newsvendor({{2}, {1}}), {ridge_path()}, {.folds = folds}).summary.judged,
+            58);
+}
+
+TEST(Search, ALogsLevelIsNotSetByTheLargestLabels) {
+  // The two items have the same mean, whose log is concave, so a line overshoots its largest
+  // values.
+  Random random(17);
+  Dataset data{.features = normal_matrix<float>(random, 2000, 2), .labels = {2000, 2}};
+  for (size_t i = 0; i < data.labels.size(); ++i) {
+    data.labels[i] = std::pow(5 + data.features.values()[i], 6) * random.uniform(0.5, 1.5);
+  }
+  Matrix<float> x = data.features.values();
+  x(0, 0) = x(1, 0) = 6;
+  data.labels(0, 0) = data.labels(1, 0) = std::pow(11, 6);
+  data.features = x;
+  const Recipe recipe{
+      .members = {{.learner = make_learner("linear"), .pilot = {.log_link = true}}}};
+  const auto usual = refit(recipe, data, Choice()).predict({.features = Matrix<float>(1, 2)});
+  EXPECT_NEAR(usual[0] / usual[1], 1, 0.03);
+  EXPECT_NEAR(usual[1] / std::pow(5, 6), 0.92, 0.06);
+}
+
 TEST(Search, RefusesFoldsThatLeak) {
   const Dataset data = curved_routes(11, 40);
   const auto with = [&](auto change) {
@@ -382,6 +413,12 @@ TEST(Search, LearnsFromAllTheItemsAtOnceWhereTheyAreAlike) {
                                .predictor;
     EXPECT_EQ(predictor.members[0].candidate.basis.stacked, stacked);
     EXPECT_EQ(predictor.predict(data), refit(predictor.recipe(), data, problem).predict(data));
+    const auto twice = all.select([] {
+      auto rows = index_range(0, 2200);
+      for (size_t& row : rows) row %= 1100;
+      return rows;
+    }());
+    EXPECT_EQ(predictor.predict(twice).select(index_range(1100, 2200)), predictor.predict(all));
     return regret_on(all.select(index_range(100, 1100)), problem, predictor);
   };
   EXPECT_LT(run(true), 0.5 * run(false));

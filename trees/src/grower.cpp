@@ -12,6 +12,8 @@ namespace {
 constexpr float kInfinity = std::numeric_limits<float>::infinity();
 // More rows than this hardly improve one tree, and the next tree draws others.
 constexpr double kMostRows = 40'000;
+// In all of a tree's leaves. With very many targets, this makes the leaves larger.
+constexpr double kMostValues = 25'000;
 // With more targets, splits go by this many random sums of their gradients, as in Iosipoi and
 // Vakhrushev's SketchBoost (2022).
 constexpr size_t kMostGradients = 7;
@@ -40,6 +42,10 @@ Grower::Grower(const Features& features, std::span<const double> unit, const Tre
       options_(options),
       highest_(features.derived<HighestThresholds>().values),
       gradients_(std::min(unit.size(), kMostGradients)),
+      share_(std::min(options.rows, kMostRows / static_cast<double>(x_.rows()))),
+      fewest_(std::max(options.leaf,
+                       static_cast<size_t>(share_ * static_cast<double>(x_.rows() * unit.size()) /
+                                           kMostValues))),
       terms_(x_.rows(), (kGradient + gradients_ + 2) / 3 * 3),
       above_(terms_.cols(), x_.cols() + kPadding),
       thresholds_(above_.cols()),
@@ -51,8 +57,7 @@ Grower::Grower(const Features& features, std::span<const double> unit, const Tre
 
 Grower::Rows Grower::sample(const TreeDerivatives& derivatives, Random& random) {
   const size_t targets = unit_.size();
-  const double share = std::min(options_.rows, kMostRows / static_cast<double>(x_.rows()));
-  const auto cut = static_cast<std::uint64_t>(std::ceil(share * 0x1p16));
+  const auto cut = static_cast<std::uint64_t>(std::ceil(share_ * 0x1p16));
   size_t count = 0;
   for (std::uint64_t row = 0, bits = 0; row < x_.rows(); ++row, bits >>= 16U) {
     if (row % 4 == 0) bits = random.bits();
@@ -116,7 +121,7 @@ void Grower::try_thresholds(Rows rows, std::span<const float> totals, Random& ra
                    left * left / (std::max(whole - hessian[j], 0.0F) + lambda) - unsplit;
     }
   }
-  const auto fewest = static_cast<float>(options_.leaf);
+  const auto fewest = static_cast<float>(fewest_);
   const float* count = &above_(kCount, 0);
   for (size_t j = 0; j < cols; ++j) {
     const float gain = std::min(count[j], totals[kCount] - count[j]) >= fewest ? gains_[j] : 0;
@@ -134,7 +139,7 @@ Grower::Split Grower::choose(Rows rows, Random& random) {
   }
   Split best;
   // With few features, one unlucky draw would otherwise end a large branch.
-  const size_t more = rows.size() >= 8 * options_.leaf ? 3 : 0;
+  const size_t more = rows.size() >= 8 * fewest_ ? 3 : 0;
   for (size_t draw = 0; draw < options_.draws + (best.gain > 0 ? 0 : more); ++draw) {
     try_thresholds(rows, totals_, random, best);
   }
@@ -188,7 +193,7 @@ Tree Grower::grow(const TreeDerivatives& derivatives, double rate, Random& rando
   for (std::uint32_t leaves = 0; !open.empty();) {
     const auto [node, rows, depth] = open.back();
     open.pop_back();
-    const bool splits = depth < options_.depth && rows.size() >= 2 * options_.leaf;
+    const bool splits = depth < options_.depth && rows.size() >= 2 * fewest_;
     const Split split = splits ? choose(rows, random) : Split();
     if (split.gain == 0) {
       tree.nodes[node] = {0, kInfinity, node, leaves++};

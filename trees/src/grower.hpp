@@ -35,6 +35,8 @@ class Grower {
   const TreeOptions& options_;
   std::span<const float> highest_;
   size_t gradients_;
+  double share_;   // Of the rows, for a tree.
+  size_t fewest_;  // Rows in a leaf.
   // Per row: 1, its Hessian, and the gradients that splits go by, padded to threes.
   Matrix<float> terms_;
   Matrix<float> above_;  // [terms, features]

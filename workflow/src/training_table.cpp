@@ -67,7 +67,11 @@ TrainingTable::TrainingTable(const Table& table, const JobOptions& options,
 
   if (rows.in_time_order) {
     date_column = table.names()[table.column(schema.layout.time)];
-  } else if (auto shared = recipe ? std::nullopt : SharedDates::find(table, schema, rows)) {
+    return;
+  }
+  // Only folds and the codes of categories go by the dates.
+  if (recipe && rows.data.roles.categories.empty()) return;
+  if (auto shared = SharedDates::find(table, schema, rows)) {
     date_column = shared->column;
     rows.data.dates = std::move(shared->dates);
   }

@@ -193,8 +193,8 @@ size_t count_spellings(const Table& table, size_t column) {
 }
 
 bool names_the_rows(const Table& table, size_t column) {
-  return count_spellings(table, column) * 10 >
-         std::min(table.rows(), FeatureCoding::kMostCategories) * 9;
+  const size_t count = count_spellings(table, column);
+  return count * 10 > table.rows() * 9 || count > FeatureCoding::kMostCategories;
 }
 
 bool numbers_the_rows(const std::string& name, std::vector<double> values) {

@@ -26,6 +26,9 @@ struct Stacking {
   Matrix<float> apply(const Features& features, const Matrix<float>& shared, bool logs,
                       bool indicators) const;
 
+  /// About the most features that a row has, for a wide table with this many.
+  size_t width(size_t features) const;
+
   std::vector<Family> families;
   std::vector<double> label_means, label_spreads;  ///< Per item.
 };

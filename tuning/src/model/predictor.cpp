@@ -33,6 +33,19 @@ Matrix<double> predict(const Member& member, const Model& model, const FeatureCa
 Matrix<double> Predictor::predict(const Dataset& data) const {
   require(!members.empty(), "the predictor has no model");
   data.validate();
+  // The long view is many times the size of its table, so it is made a part at a time.
+  const size_t most = 1 + 50'000 / std::max<size_t>(derived.stacking.label_means.size(), 1);
+  const auto stacked = [](const Member& member) { return member.candidate.basis.stacked; };
+  if (data.decisions() > most && std::ranges::any_of(members, stacked)) {
+    std::vector<double> all;
+    for (size_t first = 0; first < data.decisions(); first += most) {
+      const auto part =
+          predict(data.select(index_range(first, std::min(first + most, data.decisions()))));
+      all.insert(all.end(), part.begin(), part.end());
+    }
+    const size_t targets = all.size() / data.rows();
+    return {data.rows(), targets, std::move(all)};
+  }
   const FeatureCache rows(derived, data);
   Matrix<double> mean;
   double total = 0;

@@ -112,6 +112,12 @@ Stacking Stacking::fit(const Dataset& training, const Features& features) {
   return stacking;
 }
 
+size_t Stacking::width(size_t features) const {
+  const size_t items = label_means.size();
+  return features - families.size() * items + kPerFamily * families.size() + kPerItem +
+         (items <= kMostIndicators ? items : 0);
+}
+
 Matrix<float> Stacking::apply(const Features& features, const Matrix<float>& shared, bool logs,
                               bool indicators) const {
   const size_t items = label_means.size();

@@ -9,6 +9,8 @@ namespace {
 
 // The last stage where every pass calls a slow solver.
 constexpr int kFewStages = 3;
+// The last fit holds the long view of all the rows, a few times over.
+constexpr size_t kMostStackedCells = 250'000'000;
 
 // The places that each learner has in the portfolio. They differ in loss, start and set-up, so that
 // their errors do too.
@@ -48,10 +50,15 @@ Portfolio::Candidates Portfolio::set_ups() const {
       options_.log_link && !in_own_units && !Link::logs_of(fitter_.data().labels).identity();
   // Where items are decided one by one, a user may ask about any few, and must get the same answer.
   const bool groups = offered.groups && wanted.groups && !has_miss_costs(problem_, fitter_.data());
+  const Dataset& data = fitter_.data();
+  const bool can_stack =
+      offered.stacked && wanted.stacked &&
+      data.labels.size() * fitter_.derived().stacking.width(data.features.cols()) <=
+          kMostStackedCells;
   const auto ways = [](bool both) { return both ? std::vector{false, true} : std::vector{false}; };
   Candidates candidates;
   for (const bool log : ways(can_log)) {
-    for (const bool stacked : ways(offered.stacked && wanted.stacked)) {
+    for (const bool stacked : ways(can_stack)) {
       for (const bool codes : ways((offered.codes || stacked) && wanted.codes)) {
         const DerivedKinds basis{
             .logs = log && wanted.logs, .codes = codes, .groups = groups, .stacked = stacked};
