@@ -165,11 +165,11 @@ void study_restraint(size_t seeds) {
   // A signal s removes s / sqrt(1 + s^2) of the regret.
   const double third = std::sqrt(1.0 / 8);
   print_header({"Features", "Items", "Decisions", "Reported over true regret", "True gain",
-                "Claimed over no features", "Claimed over squared error",
-                "Interval covers the true gain"});
+                "Any gain claimed", "Claimed over squared error", "Interval covers the true gain"});
   for (const auto& [name, items, decisions, signal] :
        {Setting{"Noise", 2, 100, 0}, Setting{"Noise", 2, 300, 0}, Setting{"Noise", 5, 300, 0},
-        Setting{"Linear", 2, 300, third}, Setting{"Linear", 5, 300, third}}) {
+        Setting{"Linear", 2, 300, third}, Setting{"Linear", 3, 300, third},
+        Setting{"Linear", 5, 300, third}}) {
     const auto draw = [&](size_t rows, Random& random) {
       Matrix<float> x(rows, 5);
       Matrix<double> costs(rows, items);
@@ -191,9 +191,9 @@ void study_restraint(size_t seeds) {
       const double true_gain = signal > 0 ? blind - truth : 0;
       const auto claims = baselines(tuned.summary);
       const Estimate& gain = tuned.summary.no_features.gain;
-      return std::array{tuned.summary.regret.mean, truth, claims.at(1).beaten ? 1.0 : 0,
-                        claims.at(0).beaten ? 1.0 : 0,
-                        gain.low <= true_gain && true_gain <= gain.high ? 1.0 : 0};
+      return std::array{
+          tuned.summary.regret.mean, truth, claims.at(0).beaten || claims.at(1).beaten ? 1.0 : 0,
+          claims.at(0).beaten ? 1.0 : 0, gain.low <= true_gain && true_gain <= gain.high ? 1.0 : 0};
     });
     std::array<double, 5> sums{};
     for (const auto& run : runs) std::ranges::transform(sums, run, sums.begin(), std::plus());

@@ -4,10 +4,11 @@
 
 namespace pllf {
 
-/// Fits `Levels` as a `LinearModel`, which knows a long table's items by their indicators.
+/// Fits `Levels` as a `LinearModel`, which knows a long table's items by their indicators, or
+/// else as a table by their places.
 class LevelLearner final : public Learner {
  public:
-  /// Whether every item of a long table has an indicator among the features.
+  /// Whether every item of a long table can be told from the features.
   static bool suits(const Dataset& data);
 
   std::unique_ptr<Model> fit(const Features& features, const Objective& objective,

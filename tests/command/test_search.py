@@ -48,6 +48,11 @@ def test_columns_that_are_named_alike_are_one_models_rows():
         result = tune(write("train.csv", named[:60]), *CHOICE, "--model", "linear")
         assert ("long view" in result["members"][0]["model"]) != apart
         regrets.append(evaluate("model", write("test.csv", named[60:]))["regret"])
+        if not apart:
+            refitted = pllf(
+                "tune", "train.csv", "--recipe", "model", "--ignore", "Lag-zone 3", "--out", "m"
+            )
+            assert "long view" not in refitted
     assert regrets[0] < 0.8 * regrets[1]
 
 
@@ -88,3 +93,65 @@ def test_a_single_model_keeps_its_indicators_and_its_learners():
     assert len(json.loads(Path("model/model.linear.json").read_text())["fills"]) == 250
     error = refusal("tune", "train.csv", *ORDERS, "--single", "--model", "forest", "--out", "m")
     assert "the forest model needs it" in error
+
+
+def stores(count=1500):
+    rng = random.Random(5)
+    means = [rng.gauss(100, 20) for _ in range(250)]
+    return [
+        {"store_id": 1000 + i % 250, "sold": rng.gauss(means[i % 250], 2)} for i in range(count)
+    ]
+
+
+@pytest.mark.parametrize("change", ["gap", "floats", "sorted", "single"])
+def test_numbered_stores_are_categories_however_the_file_has_them(change):
+    rows = stores(2000)
+    write("test.csv", rows[1500:])
+    rows = sorted(rows[:1500], key=lambda row: row["store_id"] if change == "sorted" else 0)
+    if change == "floats":
+        rows = [{**row, "store_id": float(row["store_id"])} for row in rows]
+    if change == "gap":
+        rows[3]["store_id"] = ""
+    single = ["--single", "--loss", "squared"] if change == "single" else []
+    result = tune(write("train.csv", rows), *ORDERS, "--model", "linear", *single)
+    assert evaluate("model", "test.csv")["regret"] < 2  # The best is 1.6, and no features give 16.
+    assert result["regret"] < 3.5
+
+
+@pytest.mark.parametrize("slip", [99, 9999, -1e9])
+def test_one_mistyped_feature_is_named_and_does_no_harm(slip):
+    rng = random.Random(6)
+    rows = [{"x": (x := rng.gauss(0, 1)), "sold": rng.gauss(100 + 20 * x, 3)} for _ in range(1400)]
+    rows[7]["x"] = slip
+    result = tune(write("train.csv", rows[:400]), *ORDERS, "--model", "linear")
+    assert 'row 9, column "x"' in result["summary"]
+    assert result["regret"] == pytest.approx(2.4, rel=0.15)
+    assert evaluate("model", write("test.csv", rows[400:]))["regret"] < 2.6
+
+
+def test_hundreds_of_items_can_each_keep_their_own_level():
+    rng = random.Random(7)
+    sizes = [(rng.choice([0, 30]), rng.uniform(5, 25)) for _ in range(220)]
+    rows = [
+        {"day": day, "item": f"i{k}", "x": rng.random(), "sold": high if day % 5 < 2 else low}
+        for day in range(30)
+        for k, (high, low) in enumerate(sizes)
+    ]
+    result = tune(
+        write("train.csv", rows), *ORDERS, "--group", "day", "--item", "item", "--model", "linear"
+    )
+    assert "usual level" in result["members"][0]["model"]
+    new = [{"day": 0, "item": f"i{k}", "x": 0} for k in range(221)]
+    orders = [float(row["sold"]) for row in table("predict", "model", write("new.csv", new))]
+    assert orders[:220] == pytest.approx([low for _, low in sizes], abs=2.5)
+    assert orders[220] == pytest.approx(15, abs=3)
+
+
+def test_a_trend_that_has_not_yet_changed_a_decision_is_kept():
+    rng = random.Random(8)
+    rows = [
+        {"day": day, "time_a": rng.gauss(10 + 0.02 * day, 0.3), "time_b": rng.gauss(19.5, 0.3)}
+        for day in range(650)
+    ]
+    tune(write("train.csv", rows[:400]), *CHOICE, "--time", "day")
+    assert evaluate("model", write("test.csv", rows[400:]))["regret"] < 0.15  # Without it, 1.2.

@@ -36,7 +36,7 @@ struct FeatureCoding {
   bool optional() const { return empty || kind == ColumnKind::step; }
   /// Writes the features of the table's `rows` into `features`, from column `first` on. Returns a
   /// notice if a category is unseen, a number is far from all that were seen, or the column is
-  /// empty; or, in `training`, if a time lies far from the rest.
+  /// empty; or, in `training`, if a time or a number lies far from the rest.
   std::string write(const Table& table, std::span<const size_t> rows, Matrix<float>& features,
                     size_t first, bool training = false) const;
 
@@ -51,7 +51,7 @@ struct FeatureCoding {
   /// Subtracted from a number whose spread is so small beside its level that a float would lose it.
   double offset = 0;
   std::string unit;
-  /// The least and the greatest training value but for stray times, with dates in days since 1970.
+  /// The least and the greatest training value but for stray ones, with dates in days since 1970.
   /// Both are 0 if there was none. Dates and steps have a trend unless the two are equal.
   std::array<double, 2> range{};
   /// How far the trend goes on after the last training time, in lengths of the history.

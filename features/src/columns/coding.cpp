@@ -22,13 +22,21 @@ constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
 constexpr auto kNumberRemedy =
     "correct it, leave the cell empty, or tune with --categorical if the column holds categories";
 
+// A data frame writes 1027 as 1027.0 once its column has a gap.
+std::string level_of(std::string_view text) {
+  std::string level = fold_value(text);
+  const size_t point = level.find_first_not_of("0123456789", level.starts_with('-') ? 1 : 0);
+  if (point > 0 && point != std::string::npos && level.substr(point) == ".0") level.resize(point);
+  return level;
+}
+
 std::set<std::string> categories(const Table& table, size_t column, size_t most) {
   std::unordered_set<std::string_view> spellings;
   std::set<std::string> levels;
   for (size_t row = 0; row < table.rows() && levels.size() <= most; ++row) {
     const auto text = table.text(row, column);
     if (spellings.insert(text).second && (!is_missing(text) || fold(text) == "none")) {
-      levels.insert(fold_value(text));
+      levels.insert(level_of(text));
     }
   }
   return levels;
@@ -36,9 +44,9 @@ std::set<std::string> categories(const Table& table, size_t column, size_t most)
 
 // Its place among the levels, allowing for the other ways to write yes and no.
 std::optional<size_t> find_level(const std::vector<std::string>& levels, std::string_view text) {
-  std::vector spellings{fold(text), fold_value(text)};
+  std::vector spellings{fold(text), fold_value(text), level_of(text), level_of(text) + ".0"};
   for (const auto& same : {std::array{"true", "yes", "1"}, std::array{"false", "no", "0"}}) {
-    if (levels.size() <= 2 && std::ranges::count(same, spellings[1]) > 0) {
+    if (levels.size() <= 2 && std::ranges::count(same, spellings[2]) > 0) {
       spellings.insert(spellings.end(), same.begin(), same.end());
     }
   }
@@ -123,15 +131,17 @@ void fit_range(FeatureCoding& coding, std::vector<double> values, double per_uni
   coding.empty = values.empty();
   if (coding.empty) return;
   for (size_t i = 1; i < values.size(); ++i) coding.variety += values[i] != values[i - 1] ? 1 : 0;
-  if (coding.kind == ColumnKind::date || coding.kind == ColumnKind::step) {
-    // One mistyped year would otherwise squeeze all the other rows into a sliver of the trend.
+  if (coding.kind != ColumnKind::clock) {
+    // One mistyped year would otherwise squeeze all the other rows into a sliver of the trend, and
+    // one 9999 would flatten a linear model's slope.
+    const bool time = coding.kind != ColumnKind::number;
     const auto few = static_cast<std::ptrdiff_t>(
-        values.size() >= kFewestDecisions ? 1 + values.size() / 100 : 0);
+        values.size() >= kFewestDecisions ? 1 + values.size() / (time ? 100 : 500) : 0);
     std::ranges::nth_element(values, values.begin() + few);
     const double low = values[few];
     std::ranges::nth_element(values, values.end() - 1 - few);
     const double high = *(values.end() - 1 - few);
-    const double reach = (high - low) / 2;
+    const double reach = (high - low) * (time ? 0.5 : 10);
     if (reach > 0) {
       std::erase_if(values, [&](double x) { return x < low - reach || x > high + reach; });
     }
@@ -140,7 +150,7 @@ void fit_range(FeatureCoding& coding, std::vector<double> values, double per_uni
   coding.range = {least / per_unit, most / per_unit};
 }
 
-// Takes the trend from training rows whose time is outside the range, and names the first.
+// Takes a feature from training rows whose value is outside the range, and names the first.
 std::string blank_strays(const FeatureCoding& coding, const Table& table,
                          std::span<const double> times, std::span<const size_t> rows,
                          Matrix<float>& features, size_t feature) {
@@ -155,8 +165,10 @@ std::string blank_strays(const FeatureCoding& coding, const Table& table,
   if (!stray) return {};
   const size_t column = table.column(coding.column);
   return concat(table.where(*stray, column), ": \"", shortened(table.text(*stray, column)),
-                "\" lies far from the other times, so it has no part in the trend; correct it if "
-                "it is mistyped.");
+                coding.kind == ColumnKind::number
+                    ? "\" lies far from the other values, so it counts as a gap"
+                    : "\" lies far from the other times, so it has no part in the trend",
+                "; correct it if it is mistyped.");
 }
 
 // Such a value is more likely a code for a gap, or in another unit, than a measurement.
@@ -177,8 +189,15 @@ bool named_as_id(const std::string& name) {
          matches("*[ _.-]id", name);
 }
 
+// Such as week_id, whose later values are new, and whose order matters.
+bool named_as_time(const std::string& name) {
+  return std::ranges::any_of(
+      std::array{"*time*", "*date*", "*day*", "*week*", "*month*", "*period*"},
+      [&](const char* pattern) { return matches(pattern, name); });
+}
+
 bool whole(std::span<const double> values) {
-  return std::ranges::all_of(values, [](double x) { return x == std::floor(x); });
+  return std::ranges::all_of(values, [](double x) { return std::isnan(x) || x == std::floor(x); });
 }
 
 // By their hashes, so that a long column of names costs little memory.
@@ -198,7 +217,8 @@ bool names_the_rows(const Table& table, size_t column) {
 }
 
 bool numbers_the_rows(const std::string& name, std::vector<double> values) {
-  if (!whole(values)) return false;
+  if (!whole(values) || std::ranges::any_of(values, [](double x) { return std::isnan(x); }))
+    return false;
   const auto [least, most] = std::ranges::minmax(values);
   if (!named_as_id(name) && most - least != static_cast<double>(values.size() - 1)) return false;
   std::ranges::sort(values);
@@ -220,9 +240,11 @@ std::optional<FeatureCoding> FeatureCoding::fit(const Table& table, size_t colum
       categories(table, column, kFewValues).size() > kFewValues) {
     coding.kind = number;
   }
-  // No model could tell so many products or customers apart by the size of their numbers.
+  // A search gives fewer their own indicators. No model could tell more apart by their size.
+  constexpr size_t kFewIds = 50;
   if (coding.kind == number && !wishes.kind && named_as_id(coding.column) &&
-      count_spellings(table, column) > wishes.most_indicators && !names_the_rows(table, column) &&
+      !named_as_time(coding.column) && count_spellings(table, column) > kFewIds &&
+      !names_the_rows(table, column) &&
       whole(read_numbers(table, column, kNumberRemedy, unit_of(table, column)))) {
     coding.kind = category;
   }
@@ -324,6 +346,7 @@ std::string FeatureCoding::write(const Table& table, std::span<const size_t> row
   } else if (kind == ColumnKind::number) {
     values = read_numbers(table, source, kNumberRemedy, unit);
     write_each([&](double x) { return x - offset; });
+    if (training) return blank_strays(*this, table, values, rows, features, first);
     if (auto notice = far_value(*this, table, source, values); !notice.empty()) return notice;
   } else {
     values = read_levels(table, source, *this, unseen);

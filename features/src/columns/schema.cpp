@@ -99,10 +99,12 @@ class Roles {
       // Numbers or dates that are now words are a fault, which reading them so will name.
       const bool words = kind_of(table_, j) == ColumnKind::category;
       if (words && earlier->kind != ColumnKind::category) wishes.kind = earlier->kind;
-      if (earlier->numbered) wishes.kind = ColumnKind::category;
+      if (earlier->kind == ColumnKind::category &&
+          (earlier->numbered || kind_of(table_, j) == ColumnKind::number))
+        wishes.kind = ColumnKind::category;
     }
     // Numbers that might name categories stay numbers where they were or must be.
-    if (!wishes.kind && (plain || earlier != nullptr || read_by_problem(j)) &&
+    if (!wishes.kind && (earlier != nullptr || read_by_problem(j)) &&
         kind_of(table_, j) == ColumnKind::number) {
       wishes.kind = ColumnKind::number;
     }

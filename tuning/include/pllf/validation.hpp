@@ -19,6 +19,7 @@ struct Fold {
 void check_folds(const std::vector<Fold>& folds, size_t decisions);
 
 /// The decisions in the order of their dates, if they have any, and otherwise as they stand.
+/// A table that is sorted by a category of many is taken to have the same history for each.
 std::vector<size_t> in_date_order(const Dataset& data);
 /// `order` in runs, cut at these places or else at the nearest change of date. None is empty.
 std::vector<std::vector<size_t>> cut_between_dates(const Dataset& data,

@@ -72,10 +72,15 @@ Predictor refit(const Recipe& recipe, const Dataset& data, const Problem& proble
   check(problem, data, data.targets());
   const auto outliers = outlying_decisions(data);
   const Trimmed rest(data, outliers);
-  auto predictor =
-      CandidateFitter(rest.data(), problem,
-                      {.pilots = pilots, .seed = recipe.seed, .difference = recipe.difference})
-          .fit_all(recipe.members);
+  const CandidateFitter fitter(
+      rest.data(), problem,
+      {.pilots = pilots, .seed = recipe.seed, .difference = recipe.difference});
+  auto members = recipe.members;
+  for (Candidate& member : members) {  // The table may have lost the features that paired up.
+    if (!fitter.derived().offers().stacked)
+      member.basis.stacked = member.pilot.basis.stacked = false;
+  }
+  auto predictor = fitter.fit_all(members);
   predictor.outliers = outliers;
   return predictor;
 }

@@ -17,6 +17,15 @@ void normalise(Blend& blend) {
   for (Pick& pick : blend) pick.weight /= total;
 }
 
+std::vector<float> average(const Blend& blend, std::vector<float> Outcome::* decisions) {
+  std::vector<float> mean((blend[0].outcome->*decisions).size());
+  for (const auto& [outcome, weight] : blend) {
+    for (size_t i = 0; i < mean.size(); ++i)
+      mean[i] += static_cast<float>(weight) * (outcome->*decisions)[i];
+  }
+  return mean;
+}
+
 Blend heaviest(Blend picks, size_t most) {
   std::ranges::stable_sort(picks, std::greater(), &Pick::weight);
   picks.resize(std::min(picks.size(), most));
@@ -96,13 +105,18 @@ Estimate Judge::gain(const Blend& ours, const Predicted& baseline) const {
   return Evidence(*rows_, blended).gain(blended, baseline);
 }
 
+bool Judge::predicts_far_better(const Blend& ours, const Outcome& baseline) const {
+  if (!rows_->problem().linear() || rows_->sample().empty()) return false;
+  const auto squares = [&](std::span<const float> predictions) {
+    return rows_->relative_squares(predictions, trials_->centres());
+  };
+  const auto [theirs, gain] =
+      compare(squares(average(ours, &Outcome::chosen_on)), squares(baseline.chosen_on));
+  return gain.low > 0.1 * theirs.mean;
+}
+
 Matrix<double> Judge::predict(const Blend& blend, std::vector<float> Outcome::* decisions) const {
-  std::vector<float> mean((blend[0].outcome->*decisions).size());
-  for (const auto& [outcome, weight] : blend) {
-    for (size_t i = 0; i < mean.size(); ++i)
-      mean[i] += static_cast<float>(weight) * (outcome->*decisions)[i];
-  }
-  return trials_->values(mean);
+  return trials_->values(average(blend, decisions));
 }
 
 }  // namespace pllf

@@ -29,6 +29,8 @@ class Judge {
   Blend blend(const Contest& contest, size_t most) const;
   /// How much lower the blend's regret is than the baseline's.
   Estimate gain(const Blend& ours, const Predicted& baseline) const;
+  /// Whether it clearly explains a tenth or more of how the items differ, beyond the baseline.
+  bool predicts_far_better(const Blend& ours, const Outcome& baseline) const;
   Predicted predicted(const Outcome& one) const {
     return {trials_->values(one.chosen_on), one.scores};
   }

@@ -186,6 +186,8 @@ void Search::choose_members(Run& run) const {
   if (!folds_.by_regret() || !portfolio_.allows(levels.candidate) || fitted_.data().has_sides())
     return;
   const Estimate gain = run.judge.gain(run.ours, run.judge.predicted(levels));
+  // A steady trend, say, may not have changed a decision yet.
+  if (gain.mean >= -gain.error && run.judge.predicts_far_better(run.ours, levels)) return;
   const bool offered = std::ranges::count(learners_, options_.pilots.path) > 0;
   // A fold's run sees models of fewer rows than it goes on to use, and so too small a gain.
   const double enough = &run == &runs_.back() ? gain.error : 0;

@@ -101,7 +101,16 @@ Estimate Evidence::gain(const Predicted& ours, const Predicted& baseline) const 
 }
 
 Comparison Evidence::reported(const Predicted& ours, const Predicted& baseline) const {
-  return paired(ours, baseline, rows_.paid_weights());
+  // The folds train each other's models, so their luck is not quite independent, and those models
+  // have fewer rows than the last one. With these factors the intervals cover the truth nine times
+  // in ten or more on generated tables.
+  constexpr double kDownwards = 1.1;
+  constexpr double kUpwards = 1.3;
+  Comparison result = paired(ours, baseline, rows_.paid_weights());
+  Estimate& gain = result.gain;
+  gain.low = gain.mean - kDownwards * (gain.mean - gain.low);
+  gain.high = gain.mean + kUpwards * (gain.high - gain.mean);
+  return result;
 }
 
 }  // namespace pllf

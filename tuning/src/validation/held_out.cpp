@@ -79,6 +79,19 @@ std::vector<std::vector<double>> HeldOut::scores(std::span<const Matrix<double>>
   fail(error.cause);  // Its number counts within these decisions, and would mislead.
 }
 
+std::vector<double> HeldOut::relative_squares(std::span<const float> predictions,
+                                              std::span<const double> centres) const {
+  std::vector<double> sums;
+  std::vector<double> errors;
+  for (const size_t i : sample_) {
+    errors.resize(data_.row_count(i) * data_.targets());
+    relative_errors(i, predictions, centres, errors);
+    sums.push_back(weights_[i] *
+                   std::inner_product(errors.begin(), errors.end(), errors.begin(), 0.0));
+  }
+  return sums;
+}
+
 double HeldOut::mean(std::span<const double> series) const {
   double sum = 0;
   double total = 0;

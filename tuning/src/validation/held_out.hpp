@@ -22,6 +22,9 @@ class HeldOut {
                        std::span<const double> centres, std::span<double> errors) const;
   /// Decisions with some weight and all their labels, spread evenly, and enough to judge those by.
   const std::vector<size_t>& sample() const { return sample_; }
+  /// For each of the sample, the sum of the squares of those, times its weight.
+  std::vector<double> relative_squares(std::span<const float> predictions,
+                                       std::span<const double> centres) const;
   /// With the weights that choices go by; 0 if nothing has any.
   double mean(std::span<const double> series) const;
 

@@ -112,15 +112,10 @@ void Trials::add_squared_errors(const Results& results, size_t viewpoint,
   constexpr double kWorth = 100;
   const HeldOut& rows = chosen_on(viewpoint);
   std::vector<double> sums(merits.size());
-  std::vector<double> errors;
   for (size_t s = 0; s < sums.size(); ++s) {
-    const auto predictions = gather(results, folds_.plan().viewpoints[viewpoint].chosen_on, s);
-    for (const size_t i : rows.sample()) {
-      errors.resize(rows.data().row_count(i) * rows.data().targets());
-      rows.relative_errors(i, predictions, centres(), errors);
-      sums[s] +=
-          rows.weights()[i] * std::inner_product(errors.begin(), errors.end(), errors.begin(), 0.0);
-    }
+    const auto each = rows.relative_squares(
+        gather(results, folds_.plan().viewpoints[viewpoint].chosen_on, s), centres());
+    sums[s] = std::reduce(each.begin(), each.end());
   }
   const double squares = std::reduce(sums.begin(), sums.end());
   const double regrets = std::reduce(merits.begin(), merits.end());

@@ -6,6 +6,7 @@
 #include <array>
 #include <cmath>
 #include <limits>
+#include <set>
 #include <utility>
 
 namespace pllf {
@@ -65,6 +66,25 @@ std::vector<size_t> scorable(const Dataset& data) {
   return complete.size() >= kFewestDecisions ? complete : labelled;
 }
 
+// In a table that is sorted by a category of many, how far each row is through its category's run.
+std::vector<double> places_in_runs(const Dataset& data) {
+  const auto& x = data.features.values();
+  for (const size_t j : data.grouped() ? std::vector<size_t>() : data.roles.categories) {
+    std::vector<double> places;
+    std::set<float> seen;
+    size_t runs = 0;
+    for (size_t first = 0, last = 0; first < x.rows(); first = last, ++runs) {
+      for (last = first + 1; last < x.rows() && x(last, j) == x(first, j);) ++last;
+      if (!std::isnan(x(first, j))) seen.insert(x(first, j));
+      for (size_t k = 0; k < last - first; ++k) {
+        places.push_back((static_cast<double>(k) + 0.5) / static_cast<double>(last - first));
+      }
+    }
+    if (4 * runs <= 5 * seen.size() && 2 * runs <= x.rows()) return places;
+  }
+  return {};
+}
+
 }  // namespace
 
 void check_folds(const std::vector<Fold>& folds, size_t decisions) {
@@ -87,9 +107,8 @@ void check_folds(const std::vector<Fold>& folds, size_t decisions) {
 
 std::vector<size_t> in_date_order(const Dataset& data) {
   auto order = index_range(0, data.decisions());
-  if (!data.dates.empty()) {
-    std::ranges::stable_sort(order, {}, [&](size_t i) { return data.dates[i]; });
-  }
+  const auto times = data.dates.empty() ? places_in_runs(data) : data.dates;
+  if (!times.empty()) std::ranges::stable_sort(order, {}, [&](size_t i) { return times[i]; });
   return order;
 }
 
