@@ -174,8 +174,9 @@ void study_restraint(size_t seeds) {
       Matrix<float> x(rows, 5);
       Matrix<double> costs(rows, items);
       for (float& value : x) value = static_cast<float>(random.normal());
-      for (size_t i = 0; i < costs.size(); ++i)
+      for (size_t i = 0; i < costs.size(); ++i) {
         costs[i] = 10 + signal * x(i / items, i % items) + random.normal();
+      }
       return Dataset{.features = x, .labels = costs};
     };
     Random source(items);

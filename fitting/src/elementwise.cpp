@@ -31,17 +31,20 @@ void standardise_rows(Block<T> x, std::span<const double> mean, std::span<const 
   }
 }
 
-void ramp_all(const Ramps& ramps, const float* features, float* to) {
-  const hn::CappedTag<float, kOverrun / 2> few;
+void repeat_features(const Ramps& ramps, const float* features, float* to) {
+  const hn::CappedTag<float, kOverrun> few;
   float* next = to;
-  for (const size_t count :
-       ramps.counts) {  // Each feature writes over the spare copies of the last.
-    const auto value = hn::Set(few, *features++);
-    hn::StoreU(value, few, next);
-    for (size_t k = hn::Lanes(few); k < count; k += hn::Lanes(few))
-      hn::StoreU(value, few, next + k);
+  for (const size_t count : ramps.counts) {
+    const float value = *features++;
+    *next = value;
+    // Most features are indicators, which need no more. The others write over the spare copies.
+    for (size_t k = 1; k < count; k += hn::Lanes(few))
+      hn::StoreU(hn::Set(few, value), few, next + k);
     next += count;
   }
+}
+
+void ramp_row(const Ramps& ramps, float* to) {
   const hn::ScalableTag<float> d;
   for (size_t i = 0, size = ramps.centre.size(); i < size; i += hn::Lanes(d)) {
     const auto load = [&](const float* from) HWY_ATTR { return hn::LoadN(d, from + i, size - i); };
@@ -53,6 +56,13 @@ void ramp_all(const Ramps& ramps, const float* features, float* to) {
                               hn::Clamp(scaled, hn::Neg(reach), reach)),
                d, to + i, size - i);
   }
+}
+
+// In two passes, since reading values that were just stored in pieces would stall.
+void ramp_all(const Ramps& ramps, Block<const float> features, std::span<const size_t> rows,
+              Block<float> to) {
+  for (size_t i = 0; i < rows.size(); ++i) repeat_features(ramps, features.row(rows[i]), to.row(i));
+  for (size_t i = 0; i < rows.size(); ++i) ramp_row(ramps, to.row(i));
 }
 
 void activate_all(Block<float> values, Block<float> slopes) {
@@ -138,8 +148,9 @@ void standardise(Block<double> x, std::span<const double> mean, std::span<const 
   HWY_EXPORT_AND_DYNAMIC_DISPATCH_T(standardise_rows<double>)(x, mean, factor);
 }
 
-void apply(const Ramps& ramps, const float* features, float* to) {
-  HWY_EXPORT_AND_DYNAMIC_DISPATCH_T(ramp_all)(ramps, features, to);
+void apply(const Ramps& ramps, Block<const float> features, std::span<const size_t> rows,
+           Block<float> to) {
+  HWY_EXPORT_AND_DYNAMIC_DISPATCH_T(ramp_all)(ramps, features, rows, to);
 }
 
 void activate(Block<float> values, Block<float> slopes) {

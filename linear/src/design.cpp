@@ -142,7 +142,8 @@ double Design::best_penalty(const Features& features, const Objective& objective
       const size_t end = ((run + 1) * labels.rows() + kRuns - 1) / kRuns - first;
       const size_t count = std::min(end, part.cols) - done;
       dense::add_dots(residuals.columns(done, count), part.columns(done, count), block(moments));
-      if ((done += count) == end) varied += rotated(moments).square().sum();
+      done += count;
+      if (done == end) varied += rotated(moments).square().sum();
     }
   });
   return least_risk(varied > by_chance ? varied / by_chance : 1);

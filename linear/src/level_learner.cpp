@@ -95,8 +95,9 @@ std::unique_ptr<Model> LevelLearner::fit(const Features& features, const Objecti
     table->key = *key;
     table->overall = levels.overall[0];
     for (size_t item = 0; item < rows.size(); ++item) {
-      if (!rows[item].empty())
+      if (!rows[item].empty()) {
         table->effects[features.values()(rows[item][0], *key)] = levels.effects[item];
+      }
     }
     return table;
   }

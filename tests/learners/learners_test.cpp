@@ -214,8 +214,9 @@ TEST(Learners, ARidgeChoosesItsPenaltyByWhatItsRowsAreWorth) {
   const auto chosen = [](double signal, size_t copies) {
     Random random(8);
     Dataset data{.features = normal_matrix<float>(random, 160, 30), .labels = {160, 1}};
-    for (size_t i = 0; i < 160; ++i)
+    for (size_t i = 0; i < 160; ++i) {
       data.labels[i] = signal * data.features.values()(i, 0) + random.normal();
+    }
     auto rows = index_range(0, 160 * copies);
     for (size_t& row : rows) row /= copies;
     const Dataset repeated = data.select(rows);

@@ -173,8 +173,9 @@ void Grower::add_leaf(Rows rows, const TreeDerivatives& derivatives, double rate
   }
   for (const size_t row : targets > 1 ? rows : Rows()) {
     for (size_t t = 0; t < targets; ++t) leaf_[t] += derivatives.gradient[row * targets + t];
-    for (size_t t = 0; t < targets; ++t)
+    for (size_t t = 0; t < targets; ++t) {
       leaf_[targets + t] += derivatives.hessian[row * targets + t];
+    }
   }
   for (size_t t = 0; t < targets; ++t) {
     const double step = -leaf_[t] / (leaf_[targets + t] + options_.lambda + 1e-6);

@@ -111,8 +111,9 @@ void ResumeRecord::append(std::uint64_t job, const JobResult& result) {
   // A fit that is quicker to repeat than this is not worth its room on the disk.
   constexpr double kValuesPerSecond = 1e6;
   if (predictions.size() > 100'000 &&
-      static_cast<double>(predictions.size()) > kValuesPerSecond * scores[0])
+      static_cast<double>(predictions.size()) > kValuesPerSecond * scores[0]) {
     return;
+  }
   std::vector record{static_cast<double>(search_), static_cast<double>(job),
                      static_cast<double>(scores.size()), static_cast<double>(predictions.size())};
   record.insert(record.end(), scores.begin(), scores.end());

@@ -205,8 +205,9 @@ size_t count_spellings(const Table& table, size_t column) {
   std::unordered_set<size_t> hashes;
   for (size_t row = 0; row < table.rows() && hashes.size() <= FeatureCoding::kMostCategories;
        ++row) {
-    if (!is_missing(table.text(row, column)))
+    if (!is_missing(table.text(row, column))) {
       hashes.insert(std::hash<std::string_view>()(table.text(row, column)));
+    }
   }
   return hashes.size();
 }
@@ -217,8 +218,9 @@ bool names_the_rows(const Table& table, size_t column) {
 }
 
 bool numbers_the_rows(const std::string& name, std::vector<double> values) {
-  if (!whole(values) || std::ranges::any_of(values, [](double x) { return std::isnan(x); }))
+  if (!whole(values) || std::ranges::any_of(values, [](double x) { return std::isnan(x); })) {
     return false;
+  }
   const auto [least, most] = std::ranges::minmax(values);
   if (!named_as_id(name) && most - least != static_cast<double>(values.size() - 1)) return false;
   std::ranges::sort(values);

@@ -24,7 +24,7 @@ Words words_of(std::string_view name) {
   for (const char c : name) {
     // A letter beyond ASCII may be of either case, so it starts no word and ends none.
     const Kind kind = static_cast<unsigned char>(c) >= 0x80 && last == upper ? upper : kind_of(c);
-    if (kind != mark && kind != last && !(last == upper && kind == lower)) words.emplace_back();
+    if (kind != mark && kind != last && (last != upper || kind != lower)) words.emplace_back();
     if (kind != mark) words.back() += c;
     last = kind;
   }

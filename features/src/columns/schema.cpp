@@ -100,8 +100,9 @@ class Roles {
       const bool words = kind_of(table_, j) == ColumnKind::category;
       if (words && earlier->kind != ColumnKind::category) wishes.kind = earlier->kind;
       if (earlier->kind == ColumnKind::category &&
-          (earlier->numbered || kind_of(table_, j) == ColumnKind::number))
+          (earlier->numbered || kind_of(table_, j) == ColumnKind::number)) {
         wishes.kind = ColumnKind::category;
+      }
     }
     // Numbers that might name categories stay numbers where they were or must be.
     if (!wishes.kind && (earlier != nullptr || read_by_problem(j)) &&

@@ -81,9 +81,10 @@ struct Ramps {
   std::vector<std::size_t> counts;  ///< Per feature, how many of them in turn are its own.
   std::vector<float> centre, factor, reach, gap;
 };
-/// Writes them for one row. `to` needs room for `kOverrun` more.
-void apply(const Ramps& ramps, const float* features, float* to);
-inline constexpr std::size_t kOverrun = 16;
+/// Writes them for these `rows` of the features. Each row of `to` needs room for `kOverrun` more.
+void apply(const Ramps& ramps, Block<const float> features, std::span<const std::size_t> rows,
+           Block<float> to);
+inline constexpr std::size_t kOverrun = 4;
 
 /// Replaces each z with z (1 + z / sqrt(z^2 + 4)) / 2, which is nearly the SiLU and needs no
 /// exponential. `slopes` gets the derivatives, unless it has no rows.

@@ -63,8 +63,9 @@ Matrix<double> NetworksModel::predict(const Features& features) const {
       const auto outputs = pass.forward(layers, codes, false);
       for (size_t t = 0; t < outputs.cols; ++t) {
         const double share = unit[t] / static_cast<double>(networks.size());
-        for (size_t i = 0; i < rows.size(); ++i)
+        for (size_t i = 0; i < rows.size(); ++i) {
           predictions(first + i, t) += share * outputs.row(i)[t];
+        }
       }
     }
   }

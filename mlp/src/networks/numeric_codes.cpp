@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "pllf/descent_steps.hpp"
 #include "pllf/random.hpp"
 
 namespace pllf::nn {
@@ -65,8 +66,9 @@ NumericCodes NumericCodes::fit(const Features& features, size_t pieces) {
   }
   std::vector<size_t> rows(std::min(x.rows(), kSampleRows));
   Random random(0);
-  for (size_t i = 0; i < rows.size(); ++i)
+  for (size_t i = 0; i < rows.size(); ++i) {
     rows[i] = x.rows() > kSampleRows ? random.below(x.rows()) : i;
+  }
 
   dense::Ramps all{.counts = std::vector<size_t>(x.cols())};
   for (size_t j = 0; j < x.cols(); ++j) {
@@ -92,10 +94,8 @@ NumericCodes NumericCodes::fit(const Features& features, size_t pieces) {
 dense::Block<const float> NumericCodes::write(const Features& given, std::span<const size_t> rows,
                                               dense::Panel<float>& inputs) const {
   const auto all = inputs.resize(rows.size(), size() + dense::kOverrun);
-  for (size_t i = 0; i < rows.size(); ++i) {
-    dense::apply(ramps, given.values().row(rows[i]).data(), all.row(i));
-    all.row(i)[size()] = 1;
-  }
+  dense::apply(ramps, block(given.values()), rows, all);
+  for (size_t i = 0; i < rows.size(); ++i) all.row(i)[size()] = 1;
   return all.columns(0, size() + 1);
 }
 

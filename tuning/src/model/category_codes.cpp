@@ -93,8 +93,9 @@ void fit_mean(const Dataset& data, std::span<const size_t> parts, size_t mean,
       const double y = data.labels(row, t) - centres[t];
       const double w = plain.weight(row);
       if (std::isnan(y)) continue;
-      for (const size_t part : {parts[row], kParts})
+      for (const size_t part : {parts[row], kParts}) {
         sums(part, category(row)).add({w, w * y, w * y * y});
+      }
     }
   }
   std::vector<std::vector<double>> means;

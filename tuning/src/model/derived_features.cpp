@@ -144,15 +144,17 @@ Features DerivedFeatures::apply(const Dataset& data, const Features& coded,
   if (!basis.stacked) return derive(data, given, columns, basis);
 
   std::set<size_t> paired;
-  for (const auto& family : stacking.families)
+  for (const auto& family : stacking.families) {
     paired.insert(family.features.begin(), family.features.end());
+  }
   auto places = index_range(0, columns.size());
   std::erase_if(places, [&](size_t j) { return paired.contains(j); });
   std::vector<Column> rules;
   for (const size_t j : places) rules.push_back(columns[j]);
   Matrix<float> shared(given.rows(), places.size());
-  for (size_t i = 0; i < shared.size(); ++i)
+  for (size_t i = 0; i < shared.size(); ++i) {
     shared[i] = given(i / places.size(), places[i % places.size()]);
+  }
   return stacking.apply(coded, derive(data, shared, rules, basis), basis.logs, basis.codes);
 }
 

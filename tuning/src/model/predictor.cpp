@@ -30,6 +30,25 @@ Matrix<double> predict(const Member& member, const Model& model, const FeatureCa
   return pairs;
 }
 
+namespace {
+
+Matrix<double> weighted_mean(const Predictor& predictor, const Dataset& data) {
+  const FeatureCache rows(predictor.derived, data);
+  Matrix<double> mean;
+  double total = 0;
+  for (const Member& member : predictor.members) {
+    auto values = predict(member, *member.model, rows, predictor.level);
+    for (double& value : values) value *= member.candidate.weight;
+    if (total > 0) values += mean;
+    mean = std::move(values);
+    total += member.candidate.weight;
+  }
+  for (double& value : mean) value /= total;
+  return mean;
+}
+
+}  // namespace
+
 Matrix<double> Predictor::predict(const Dataset& data) const {
   require(!members.empty(), "the predictor has no model");
   data.validate();
@@ -39,25 +58,14 @@ Matrix<double> Predictor::predict(const Dataset& data) const {
   if (data.decisions() > most && std::ranges::any_of(members, stacked)) {
     std::vector<double> all;
     for (size_t first = 0; first < data.decisions(); first += most) {
-      const auto part =
-          predict(data.select(index_range(first, std::min(first + most, data.decisions()))));
+      const auto part = weighted_mean(
+          *this, data.select(index_range(first, std::min(first + most, data.decisions()))));
       all.insert(all.end(), part.begin(), part.end());
     }
     const size_t targets = all.size() / data.rows();
     return {data.rows(), targets, std::move(all)};
   }
-  const FeatureCache rows(derived, data);
-  Matrix<double> mean;
-  double total = 0;
-  for (const Member& member : members) {
-    auto values = pllf::predict(member, *member.model, rows, level);
-    for (double& value : values) value *= member.candidate.weight;
-    if (total > 0) values += mean;
-    mean = std::move(values);
-    total += member.candidate.weight;
-  }
-  for (double& value : mean) value /= total;
-  return mean;
+  return weighted_mean(*this, data);
 }
 
 Recipe Predictor::recipe() const {
@@ -77,8 +85,9 @@ Predictor refit(const Recipe& recipe, const Dataset& data, const Problem& proble
       {.pilots = pilots, .seed = recipe.seed, .difference = recipe.difference});
   auto members = recipe.members;
   for (Candidate& member : members) {  // The table may have lost the features that paired up.
-    if (!fitter.derived().offers().stacked)
+    if (!fitter.derived().offers().stacked) {
       member.basis.stacked = member.pilot.basis.stacked = false;
+    }
   }
   auto predictor = fitter.fit_all(members);
   predictor.outliers = outliers;

@@ -91,8 +91,9 @@ class StackedObjective final : public Objective {
 Dataset labels_in_rows(const Dataset& wide) {
   Dataset rows{.labels = {wide.labels.size(), 1, {wide.labels.begin(), wide.labels.end()}}};
   for (size_t i = 0; i <= wide.rows(); ++i) rows.starts.push_back(i * wide.targets());
-  for (const double weight : wide.weights)
+  for (const double weight : wide.weights) {
     rows.weights.insert(rows.weights.end(), wide.targets(), weight);
+  }
   return rows;
 }
 
@@ -102,13 +103,15 @@ Stacking Stacking::fit(const Dataset& training, const Features& features) {
   const auto& families = training.roles.families;
   const size_t items = training.targets();
   const size_t shared = features.cols() - std::min(features.cols(), items * families.size());
-  if (items < 2 || families.empty() || items * shared > kMostGrowth * (features.cols() + items))
+  if (items < 2 || families.empty() || items * shared > kMostGrowth * (features.cols() + items)) {
     return {};
+  }
   Stacking stacking{.label_means = training.means([&](size_t i) { return training.labels[i]; })};
   stacking.label_spreads = training.means(
       [&](size_t i) { return std::abs(training.labels[i] - stacking.label_means[i % items]); });
-  for (const auto& family : families)
+  for (const auto& family : families) {
     stacking.families.push_back(fit_family(features.values(), family));
+  }
   return stacking;
 }
 

@@ -20,8 +20,9 @@ void normalise(Blend& blend) {
 std::vector<float> average(const Blend& blend, std::vector<float> Outcome::* decisions) {
   std::vector<float> mean((blend[0].outcome->*decisions).size());
   for (const auto& [outcome, weight] : blend) {
-    for (size_t i = 0; i < mean.size(); ++i)
+    for (size_t i = 0; i < mean.size(); ++i) {
       mean[i] += static_cast<float>(weight) * (outcome->*decisions)[i];
+    }
   }
   return mean;
 }
@@ -74,8 +75,9 @@ std::vector<double> Judge::lags(const Contest& contest) const {
   if (others.size() > 1) others.erase(others.begin() + static_cast<std::ptrdiff_t>(best));
   const double usual = quantile(others, 0.5);
   const double least = scores[best];
-  for (size_t k = 0; k < scores.size(); ++k)
+  for (size_t k = 0; k < scores.size(); ++k) {
     scores[k] = (scores[k] - least) / std::min(errors[k], usual);
+  }
   return scores;
 }
 

@@ -114,8 +114,9 @@ Portfolio::Candidates Portfolio::members(const Footing& footing, size_t learner)
     if (role.on_rival && !footing.rival) continue;
     // Trees pass over all the decisions at every step, which is too many solves.
     if (role.loss == Role::Loss::solver &&
-        (solver == losses_.end() || learners_[learner]->splits()))
+        (solver == losses_.end() || learners_[learner]->splits())) {
       continue;
+    }
     add(role.on_rival ? footing.rival.value_or(footing.leader) : footing.leader,
         role.loss == Role::Loss::main     ? losses_[0]
         : role.loss == Role::Loss::solver ? *solver

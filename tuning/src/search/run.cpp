@@ -25,8 +25,9 @@ void judge_runs(const PreparedFolds& folds, std::span<const Run> runs, TuneSumma
   const auto others = runs.first(runs.size() - 1);
   const auto out_of_fold = [&](auto predict) {
     std::vector<double> values;
-    for (size_t k = 0; k < others.size(); ++k)
+    for (size_t k = 0; k < others.size(); ++k) {
       std::ranges::copy(predict(k, others[k]), std::back_inserter(values));
+    }
     return Predicted(rows, {rows.data().rows(), rows.data().targets(), std::move(values)});
   };
   const auto ours = out_of_fold(

@@ -46,8 +46,9 @@ void choose_pilots(Run& run, const Outcomes& set_ups) {
       const Pilot& pilot = set_ups[k].candidate.pilot;
       const bool differs = other_view ? pilot.basis.stacked != leader.basis.stacked
                                       : pilot.log_link != leader.log_link;
-      if (!run.footing.rival && differs && set_ups[k].mean <= kRivalReach * best.mean)
+      if (!run.footing.rival && differs && set_ups[k].mean <= kRivalReach * best.mean) {
         run.footing.rival = pilot;
+      }
     }
   }
 }
@@ -78,7 +79,7 @@ class Search {
         0, {}, [&](const Run&) { return std::vector{all_rows_.level_candidate()}; },
         [](Run& run, Outcomes found) { run.levels = std::move(found[0]); });
     if (const auto set_ups = portfolio_.set_ups(); set_ups.size() > 1) {
-      round(0.05, stop_, [&](const Run&) { return set_ups; }, choose_pilots);
+      round(0.05, stop_, [&](const Run&) -> auto& { return set_ups; }, choose_pilots);
     }
     for (const LossChoice& loss : portfolio_.losses()) {
       if (loss.traits().has_shape && folds_.by_regret()) choose_shape(loss);
@@ -161,16 +162,18 @@ void Search::lengthen(const Learner& learner) {
     std::vector<Candidate> candidates;
     for (const Outcome* one :
          among(run, [&](const Candidate& c) { return c.learner.get() == &learner; })) {
-      if (const auto longer = portfolio_.longer(one->candidate); longer && one->best_at_end)
+      if (const auto longer = portfolio_.longer(one->candidate); longer && one->best_at_end) {
         candidates.push_back(*longer);
+      }
     }
     return candidates;
   };
   round(0.4 / static_cast<double>(learners_.size()), stop_, propose, [](Run& run, Outcomes found) {
-    for (Outcome& one : found)
+    for (Outcome& one : found) {
       *std::ranges::find_if(run.outcomes, [&](const Outcome& old) {
         return alike(old.candidate, one.candidate);
       }) = std::move(one);
+    }
   });
 }
 
@@ -183,8 +186,9 @@ void Search::choose_members(Run& run) const {
   // The levels are the plainest of the pilots, which any other must clearly beat. A search that was
   // kept to other learners takes them only if they clearly win, and one kept to other losses never.
   const Outcome& levels = run.levels.value();
-  if (!folds_.by_regret() || !portfolio_.allows(levels.candidate) || fitted_.data().has_sides())
+  if (!folds_.by_regret() || !portfolio_.allows(levels.candidate) || fitted_.data().has_sides()) {
     return;
+  }
   const Estimate gain = run.judge.gain(run.ours, run.judge.predicted(levels));
   // A steady trend, say, may not have changed a decision yet.
   if (gain.mean >= -gain.error && run.judge.predicts_far_better(run.ours, levels)) return;

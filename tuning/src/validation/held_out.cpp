@@ -54,8 +54,9 @@ void HeldOut::relative_errors(size_t decision, std::span<const float> prediction
                               std::span<const double> centres, std::span<double> errors) const {
   const auto labels = data_.part(data_.labels, decision);
   const auto own = predictions.subspan(data_.first_row(decision) * data_.targets());
-  for (size_t j = 0; j < labels.size(); ++j)
+  for (size_t j = 0; j < labels.size(); ++j) {
     errors[j] = own[j] - (labels[j] - centres[data_.grouped() ? 0 : j]);
+  }
   if (labels.size() == 1) return;
   const double shared =
       std::reduce(errors.begin(), errors.end()) / static_cast<double>(errors.size());

@@ -29,8 +29,9 @@ std::set<size_t> partners_of(size_t k, size_t count) {
 
 // The earlier two thirds of some decisions, and the rest.
 std::vector<Decisions> cut_in_two(const Dataset& data, Decisions decisions) {
-  if (!data.dates.empty())
+  if (!data.dates.empty()) {
     std::ranges::stable_sort(decisions, {}, [&](size_t i) { return data.dates[i]; });
+  }
   auto runs = cut_between_dates(data, decisions, std::array{2 * decisions.size() / 3});
   for (auto& run : runs) std::ranges::sort(run);
   return runs;
@@ -85,11 +86,13 @@ NestedPlan::NestedPlan(const Dataset& data, std::vector<Fold> folds, const Teach
       if (runs.size() == 2 && usable(runs[0])) own.chosen_on.push_back(add(runs[0], runs[1]));
     }
 
-    if (trainings.size() < kEnoughToAverage || covered != fold.training)
+    if (trainings.size() < kEnoughToAverage || covered != fold.training) {
       trainings = {fold.training};
+    }
     Part part{judged[k], {}};
-    for (const auto& training : trainings)
+    for (const auto& training : trainings) {
       part.splits.push_back(add(training, fold.validation).splits[0]);
+    }
     averaged = std::min(averaged, part.splits.size());
     own.judged_on = {part};
     whole.chosen_on.push_back(part);

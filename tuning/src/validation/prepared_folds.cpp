@@ -114,8 +114,9 @@ PreparedFolds::PreparedFolds(const Dataset& data, const Problem& problem,
   const bool sampled = positions_.size() < data.decisions();
   if (sampled) {
     sample_ = data.select(positions_);
-    for (Fold& fold : folds)
+    for (Fold& fold : folds) {
       fold = {among(positions_, fold.training), among(positions_, fold.validation)};
+    }
   }
   const Dataset& used = sampled ? sample_ : data;
   hindsight_.emplace(problem, used);

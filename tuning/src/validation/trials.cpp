@@ -10,7 +10,9 @@
 namespace pllf {
 namespace {
 
-size_t place_in(const Fold& split, size_t decision) {
+// Decisions mostly come in order, so the place after the `last` one is tried first.
+size_t place_in(const Fold& split, size_t decision, size_t last) {
+  if (last + 1 < split.validation.size() && split.validation[last + 1] == decision) return last + 1;
   return std::ranges::lower_bound(split.validation, decision) - split.validation.begin();
 }
 
@@ -28,8 +30,9 @@ Trials::Trials(const PreparedFolds& folds, const TuneOptions& options)
   const Dataset& data = folds.hindsight().data();
   for (const Fold& split : folds.plan().splits) {
     auto& starts = starts_.emplace_back(1);
-    for (const size_t i : split.validation)
+    for (const size_t i : split.validation) {
       starts.push_back(starts.back() + data.row_count(i) * data.targets());
+    }
   }
   for (const auto& viewpoint : folds.plan().viewpoints) {
     std::vector<size_t> decisions;
@@ -52,8 +55,9 @@ std::vector<size_t> Trials::splits_of(size_t viewpoint) const {
   std::vector<size_t> splits;
   const auto& own = folds_.plan().viewpoints[viewpoint];
   for (const Parts* parts : {&own.chosen_on, &own.judged_on}) {
-    for (const auto& part : *parts)
+    for (const auto& part : *parts) {
       splits.insert(splits.end(), part.splits.begin(), part.splits.end());
+    }
   }
   return splits;
 }
@@ -75,8 +79,8 @@ std::vector<float> Trials::gather(const Results& results, const Parts& parts, si
       const auto& starts = starts_[split];
       const float* from = &results[split].predictions[stage * starts.back()];
       size_t to = first;
-      for (const size_t i : part.decisions) {
-        const size_t k = place_in(folds_.plan().splits[split], i);
+      for (size_t k = 0; const size_t i : part.decisions) {
+        k = place_in(folds_.plan().splits[split], i, k);
         all.resize(std::max(all.size(), to + starts[k + 1] - starts[k]));
         for (size_t j = starts[k]; j < starts[k + 1]; ++j) all[to++] += share * from[j];
       }
@@ -97,8 +101,9 @@ std::vector<std::vector<double>> Trials::scores(const Results& results, size_t v
   std::vector<std::vector<double>> series(stages);
   for (const auto& part : parts) {
     const Fold& split = folds_.plan().splits[part.splits[0]];
-    for (const size_t i : part.decisions) {
-      const double* score = &results[part.splits[0]].scores[1 + place_in(split, i)];
+    for (size_t k = 0; const size_t i : part.decisions) {
+      k = place_in(split, i, k);
+      const double* score = &results[part.splits[0]].scores[1 + k];
       for (size_t s = 0; s < stages; ++s) series[s].push_back(score[s * split.validation.size()]);
     }
   }
@@ -129,8 +134,9 @@ std::optional<Outcome> Trials::outcome(const Candidate& candidate, const Results
                                        size_t viewpoint) const {
   // A learner that stops by itself has only the stages that every split reached.
   size_t stages = std::numeric_limits<size_t>::max();
-  for (const size_t split : splits_of(viewpoint))
+  for (const size_t split : splits_of(viewpoint)) {
     stages = std::min(stages, count_stages(results[split], split));
+  }
   if (stages == 0) return std::nullopt;
   auto series = scores(results, viewpoint, stages);
   std::vector<double> means;
@@ -166,8 +172,9 @@ std::vector<Outcomes> Trials::run(const Wanted& wanted, double share, const std:
   for (size_t first = 0; first < most; first += each) {
     Wanted part(wanted.size());
     for (size_t v = 0; v < wanted.size(); ++v) {
-      for (size_t k = first; k < std::min(first + each, wanted[v].size()); ++k)
+      for (size_t k = first; k < std::min(first + each, wanted[v].size()); ++k) {
         part[v].push_back(wanted[v][k]);
+      }
     }
     run_batch(part,
               share * static_cast<double>(std::min(each, most - first)) / static_cast<double>(most),

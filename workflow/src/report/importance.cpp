@@ -12,8 +12,11 @@ std::vector<size_t> sample_of(const TrainingTable& training) {
   std::erase_if(complete, [&](size_t i) { return !data.scorable(i); });
   const size_t affordable =
       std::min<size_t>(2 * data.decisions(), 400'000 * data.decisions() / data.rows());
-  const size_t count =
-      std::min(complete.size(), std::max<size_t>(affordable / training.schema.features.size(), 60));
+  const size_t columns = training.schema.features.size();
+  // On the long view each item costs a row.
+  const size_t fewest =
+      std::clamp<size_t>(200'000 / (columns * data.targets()), kFewestDecisions, 60);
+  const size_t count = std::min(complete.size(), std::max(affordable / columns, fewest));
   std::vector<size_t> sample(count);
   for (size_t k = 0; k < count; ++k) sample[k] = complete[k * complete.size() / count];
   return sample;

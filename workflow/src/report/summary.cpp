@@ -14,8 +14,9 @@ std::string regret_line(const std::string& name, double regret, const std::strin
 
 std::string baseline_lines(const std::vector<Baseline>& list) {
   std::string text;
-  for (const Baseline& one : list)
+  for (const Baseline& one : list) {
     text += regret_line(one.name, one.comparison.regret.mean, one.verdict);
+  }
   return text;
 }
 
