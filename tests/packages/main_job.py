@@ -14,7 +14,8 @@ X = rng.normal(size=(600, 3))
 costs = 5 + np.sign(X) + rng.normal(0, 0.2, X.shape)
 model = pickle.loads(pickle.dumps(pllf.DecisionRegressor(pllf.Choice()).fit(X[:400], costs[:400])))
 assert model.score(X[400:], costs[400:]) > -0.3
-single = pllf.DecisionRegressor(pllf.Choice(), single=True).fit(X, costs)
+learner = "xgboost" if "xgboost" in modules else "auto"
+single = pllf.DecisionRegressor(pllf.Choice(), model=learner, single=True).fit(X, costs)
 assert ("xgboost" in single.summary_) == ("xgboost" in modules)
 Path("p.lp").write_text("Maximize\n a\nSubject To\n a + b <= 1\nEnd\n")
 assert pllf.LinearProgram("p.lp", ["a", "b"]).solve([1, 2]).tolist() == [0, 1]
