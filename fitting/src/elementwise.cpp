@@ -38,8 +38,9 @@ void repeat_features(const Ramps& ramps, const float* features, float* to) {
     const float value = *features++;
     *next = value;
     // Most features are indicators, which need no more. The others write over the spare copies.
-    for (size_t k = 1; k < count; k += hn::Lanes(few))
+    for (size_t k = 1; k < count; k += hn::Lanes(few)) {
       hn::StoreU(hn::Set(few, value), few, next + k);
+    }
     next += count;
   }
 }
