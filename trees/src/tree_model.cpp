@@ -68,9 +68,8 @@ std::filesystem::path TreeModel::save(const std::filesystem::path& stem) const {
   const auto path = std::filesystem::path(stem) += ".trees.cbor";
   json saved{{"inputs", inputs}, {"constant", constant}, {"trees", json::array()}};
   for (const Tree& tree : trees) saved["trees"].push_back(tree_to_json(tree));
-  const auto bytes = json::to_cbor(saved);
   std::ofstream file(path, std::ios::binary);
-  file.write(reinterpret_cast<const char*>(bytes.data()), std::ssize(bytes));
+  json::to_cbor(saved, file);
   require(file.flush().good(), "cannot write ", path);
   return path;
 }

@@ -68,17 +68,17 @@ class Search {
                    .seed = options.seed,
                    .hindsight = &folds_.hindsight().data() == &fitted_.data() ? &folds_.hindsight()
                                                                               : nullptr}),
-        portfolio_(all_rows_, problem, learners, options, folds_.by_regret()) {
-    for (size_t v = 0; v < trials_.viewpoints(); ++v) {
-      runs_.push_back({Judge(trials_, v), {portfolio_.set_ups()[0].pilot}});
-    }
-  }
+        portfolio_(all_rows_, problem, learners, options, folds_.by_regret()) {}
 
   Tuned run() {
+    const auto set_ups = portfolio_.set_ups();
+    for (size_t v = 0; v < trials_.viewpoints(); ++v) {
+      runs_.push_back({Judge(trials_, v), {set_ups[0].pilot}});
+    }
     round(
         0, {}, [&](const Run&) { return std::vector{all_rows_.level_candidate()}; },
         [](Run& run, Outcomes found) { run.levels = std::move(found[0]); });
-    if (const auto set_ups = portfolio_.set_ups(); set_ups.size() > 1) {
+    if (set_ups.size() > 1) {
       round(0.05, stop_, [&](const Run&) -> auto& { return set_ups; }, choose_pilots);
     }
     for (const LossChoice& loss : portfolio_.losses()) {
