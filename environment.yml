@@ -32,6 +32,8 @@ dependencies:
   - py-xgboost=3.4.*=cpu*
   - lightgbm=4.7.*=cpu*
   - distributed=2026.8
+  - pyomo=6
+  - pulp=3
   - pip
   # Tests and checks
   - gtest=1.17

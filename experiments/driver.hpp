@@ -43,14 +43,14 @@ inline std::string plus_minus(std::span<const double> values, int digits) {
 }
 
 /// Prints a row of a Markdown table.
-inline void print_row(const std::vector<std::string>& cells) {
-  for (const auto& cell : cells) std::cout << "| " << cell << ' ';
-  std::cout << "|\n" << std::flush;
+inline void print_row(const std::vector<std::string>& cells, std::ostream& out = std::cout) {
+  for (const auto& cell : cells) out << "| " << cell << ' ';
+  out << "|\n" << std::flush;
 }
 
-inline void print_header(const std::vector<std::string>& cells) {
-  print_row(cells);
-  print_row(std::vector<std::string>(cells.size(), "---"));
+inline void print_header(const std::vector<std::string>& cells, std::ostream& out = std::cout) {
+  print_row(cells, out);
+  print_row(std::vector<std::string>(cells.size(), "---"), out);
 }
 
 /// A program's exit status, with any error shown.

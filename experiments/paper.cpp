@@ -4,6 +4,7 @@
 
 #include <CLI/CLI.hpp>
 
+#include "adapters.hpp"
 #include "driver.hpp"
 #include "figure.hpp"
 #include "pllf/csv_output.hpp"
@@ -19,6 +20,7 @@ namespace {
 struct Plan {
   std::vector<std::string> models{"linear", "xgboost", "mlp"};
   std::string method = "paper";
+  bool adapters = false;
   size_t seeds = 3;
   std::vector<PaperSetting> settings = PaperSetting::all();
   std::filesystem::path out = "paper-results";
@@ -35,6 +37,7 @@ struct Regrets {
 struct Run {
   Regrets fresh;  // On 20,000 rows.
   Regrets small;  // On the paper's 200.
+  std::optional<GaResult> ga;
 };
 
 Run run_once(const Plan& plan, const std::string& model, size_t setting, std::uint64_t seed) {
@@ -43,15 +46,18 @@ Run run_once(const Plan& plan, const std::string& model, size_t setting, std::ui
   const Dataset history = world.draw(800, random).data;
   const Choice problem;
   // The paper mentions no scaling of its targets.
-  const auto learner =
-      model == "mlp" ? make_learner(model, {{"target_size", "0"}}) : paper_learner(model);
+  const auto learner = plan.adapters    ? through_adapter(model)
+                       : model == "mlp" ? make_learner(model, {{"target_size", "0"}})
+                                        : paper_learner(model);
 
   Predictor ours;
   Predictor squared;
+  std::optional<GaResult> ga;
   if (plan.method == "paper") {
     const auto search =
         search_paper(history.select(index_range(0, 560)), history.select(index_range(560, 800)),
                      problem, learner, {.seed = seed, .breakpoint_scale = 1});
+    ga = search.ga;
     ours = search.tuned;
     squared = search.squared;
   } else {
@@ -64,11 +70,42 @@ Run run_once(const Plan& plan, const std::string& model, size_t setting, std::ui
     return Regrets{hindsight.regret(ours.predict(test.data)),
                    hindsight.regret(squared.predict(test.data)), hindsight.regret(test.mean)};
   };
-  return {.fresh = on(20'000), .small = on(200)};
+  return {.fresh = on(20'000), .small = on(200), .ga = ga};
 }
 
-// `runs` is [setting][seed].
-void report(const Plan& plan, const std::string& model, std::span<const Run> runs) {
+// One row for each slope, and one for each generation. `runs` is [setting][seed].
+void save_searches(const Plan& plan, const std::string& model, std::span<const Run> runs) {
+  std::vector<double> slopes;
+  std::vector<double> history;
+  for (size_t i = 0; i < runs.size(); ++i) {
+    const auto& ga = runs[i].ga;
+    if (!ga) return;
+    const PaperSetting& setting = plan.settings[i / plan.seeds];
+    const auto add = [&](std::vector<double>& cells, double first, double second) {
+      cells.insert(cells.end(),
+                   {static_cast<double>(setting.features), setting.noise_ratio,
+                    setting.informative_share, static_cast<double>(i % plan.seeds), first, second});
+    };
+    const auto& ends = ga->best.breakpoints();
+    for (size_t k = 0; k <= ends.size(); ++k) {
+      add(slopes, k < ends.size() ? ends[k] : std::nan(""), ga->best.slopes()[k]);
+    }
+    for (size_t k = 0; k < ga->history.size(); ++k) {
+      add(history, static_cast<double>(k + 1), ga->history[k]);
+    }
+  }
+  const auto save = [&](const char* ending, const char* first, const char* second, auto& cells) {
+    const std::vector<std::string> names{"features", "noise_ratio", "informative_share",
+                                         "seed",     first,         second};
+    const Matrix<double> table(cells.size() / names.size(), names.size(), cells);
+    write_csv([&](const auto& put) { put(to_columns(names, table)); }, plan.out / (model + ending));
+  };
+  save("-slopes.csv", "up_to", "slope", slopes);
+  save("-history.csv", "generation", "validation_regret", history);
+}
+
+void report(const Plan& plan, const std::string& model, std::span<const Run> runs,
+            std::ostream& summary) {
   const auto count = static_cast<double>(plan.settings.size());
   std::vector<double> fresh(plan.seeds);
   std::vector<double> small(plan.seeds);
@@ -104,7 +141,8 @@ void report(const Plan& plan, const std::string& model, std::span<const Run> run
   const Claim& claim = claims.at(model);
   const auto wins = std::ranges::count_if(bars, [](const Bar& bar) { return bar.ours.mean > 0; });
   print_row({model, claim.words, plus_minus(fresh, 1) + "%", concat(wins, " of ", bars.size()),
-             plus_minus(small, 1) + "%", plus_minus(floors, 1) + "%"});
+             plus_minus(small, 1) + "%", plus_minus(floors, 1) + "%"},
+            summary);
 
   const std::vector<std::string> names{
       "features",           "noise_ratio",     "informative_share", "seed",
@@ -114,16 +152,20 @@ void report(const Plan& plan, const std::string& model, std::span<const Run> run
             plan.out / (model + ".csv"));
   write_file(plan.out / (model + ".svg"),
              draw_figure("Less regret than squared error: " + model, bars, claim.average));
+  save_searches(plan, model, runs);
 }
 
 int run(int argc, char** argv) {
   Plan plan;
   CLI::App app(
-      "Rerun the 45 settings of Hong and others (2025), and write a CSV file and a figure per "
-      "model.");
-  app.add_option("--models", plan.models)->check(CLI::IsMember({"linear", "xgboost", "mlp"}));
+      "Rerun the 45 settings of Hong and others (2025), and write a summary and, per model, the "
+      "regrets, the tuned slopes, the GA's history and a figure.");
+  auto* models =
+      app.add_option("--models", plan.models)->check(CLI::IsMember({"linear", "xgboost", "mlp"}));
   app.add_option("--method", plan.method, "The paper's GA, or the default search")
       ->check(CLI::IsMember({"paper", "auto"}));
+  app.add_flag("--adapters", plan.adapters,
+               "Train by LibTorch's autograd and on XGBoost's plain handles, as a user would");
   auto* seeds =
       app.add_option("--seeds", plan.seeds, "How many (default: 3)")->check(CLI::Range(1, 1000));
   app.add_option("--out", plan.out, "The folder to write (default: paper-results)");
@@ -137,17 +179,24 @@ int run(int argc, char** argv) {
       ->excludes(seeds);
   CLI11_PARSE(app, argc, argv);
 
+  require(!plan.adapters || plan.method == "paper", "--adapters is for --method paper");
+  if (plan.adapters && models->empty()) std::erase(plan.models, "linear");
+
   std::vector<std::vector<Run>> runs;
   for (const auto& model : plan.models) {
     runs.push_back(run_all(model, plan.settings.size() * plan.seeds, [&](size_t i) {
       return run_once(plan, model, i / plan.seeds, i % plan.seeds);
     }));
   }
-  std::cout << "Reduction in regret against squared error, with 95% intervals over " << plan.seeds
-            << " seeds:\n\n";
+  std::ostringstream summary;
+  summary << "Reduction in regret against squared error, with 95% intervals over " << plan.seeds
+          << " seeds:\n\n";
   print_header({"Model", "The paper's claim", "pllf, 20,000 test rows", "Wins",
-                "pllf, 200 test rows", "Bayes floor"});
-  for (size_t m = 0; m < runs.size(); ++m) report(plan, plan.models[m], runs[m]);
+                "pllf, 200 test rows", "Bayes floor"},
+               summary);
+  for (size_t m = 0; m < runs.size(); ++m) report(plan, plan.models[m], runs[m], summary);
+  write_file(plan.out / "summary.md", summary.str());
+  std::cout << summary.str();
   return 0;
 }
 

@@ -4,7 +4,8 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARI
 find_package(nanobind 2.9 CONFIG REQUIRED)
 
 nanobind_add_module(_core NB_SUPPRESS_WARNINGS
-  src/catalogue.cpp src/losses.cpp src/model.cpp src/module.cpp src/problems.cpp src/search.cpp)
+  src/bound_loss.cpp src/catalogue.cpp src/losses.cpp src/model.cpp src/module.cpp
+  src/own_learner.cpp src/problems.cpp src/search.cpp src/tune_loss.cpp)
 pllf_target(_core)
 target_link_libraries(_core PRIVATE pllf::workflow ${CMAKE_DL_LIBS})
 target_compile_definitions(_core PRIVATE PLLF_VERSION="${PROJECT_VERSION}")

@@ -30,6 +30,7 @@ struct Table {
         first_intercept(static_cast<T>(loss.intercepts()[0])) {
     pieces.reserve(loss.breakpoints().size());
     for (size_t i = 0; i < loss.breakpoints().size(); ++i) {
+      if (loss.slopes()[i] == loss.slopes()[i + 1]) continue;
       pieces.push_back({static_cast<T>(loss.breakpoints()[i]), static_cast<T>(loss.slopes()[i + 1]),
                         static_cast<T>(loss.intercepts()[i + 1])});
     }

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "pllf/piecewise.hpp"
 #include "residuals.hpp"
 
 namespace pllf {
@@ -36,6 +37,14 @@ void normalise(std::span<const T> gradient, std::span<const T> curvature, size_t
     for (size_t j = 0, i = first; j < count; ++j, ++i) {
       out.hessian[i] = static_cast<float>(curvature[i] * per_curvature[j]);
     }
+  }
+}
+
+// Smoothing gives a lopsided loss a slope at a residual of 0. This sets the gradient there to 0.
+void rest_where_exact(const auto& labels, std::span<const float> predictions,
+                      std::span<float> gradient) {
+  for (size_t i = 0; i < gradient.size(); ++i) {
+    gradient[i] = static_cast<float>(labels[i]) == predictions[i] ? 0 : gradient[i];
   }
 }
 
@@ -78,7 +87,8 @@ double near_residual(const Batch<float>& batch) {
   std::vector<float> weights;
   for (size_t i = 0; i < rows; i += stride) {
     if (batch.labels[i] == common) continue;
-    roots.push_back(std::sqrt(std::abs(batch.labels[i] - batch.predictions[i])));
+    const float scale = batch.scales.empty() ? 1 : batch.scales[i];
+    roots.push_back(std::sqrt(std::abs(batch.labels[i] - batch.predictions[i]) / scale));
     weights.push_back(weight_of(batch, i));
   }
   double mean = std::numeric_limits<float>::max() / 2;
@@ -168,6 +178,7 @@ std::vector<double> differentiate(std::span<const Loss> losses, Batch<float> bat
   auto smoothing = typical_residuals(batch, reduce);
   batch.smoothing = smoothing;
   evaluate(losses, batch, {.gradient = out.gradient, .hessian = out.hessian});
+  rest_where_exact(batch.labels, batch.predictions, out.gradient);
   normalise<float>(out.gradient, out.hessian, batch.targets, {}, out, reduce);
   return smoothing;
 }
@@ -183,6 +194,7 @@ void differentiate_by_leaf(const Loss& loss, Batch<float> batch, std::span<const
   const std::array smoothing{near_residual(batch)};
   batch.smoothing = smoothing;
   evaluate(loss, batch, {.gradient = out.gradient, .hessian = out.hessian});
+  rest_where_exact(batch.labels, batch.predictions, out.gradient);
 
   const auto pool = pools_of(moves, rows);
   std::vector<Pool> pools(kPools);
@@ -215,6 +227,44 @@ void differentiate_by_leaf(const Loss& loss, Batch<float> batch, std::span<const
         one_sided ? std::min(2.0, all.curvature / all.weight * weight / out.hessian[i]) : 1;
     out.gradient[i] = static_cast<float>(out.gradient[i] * distance * steps[pool[i]] * per_weight);
     out.hessian[i] = static_cast<float>(weight * per_weight);
+  }
+}
+
+void differentiate_by_leaf(const Objective& objective, std::span<const double> predictions,
+                           std::span<const float> moves, std::uint64_t seed,
+                           const TreeDerivatives& out) {
+  const Dataset& data = objective.data();
+  const size_t targets = data.targets();
+  const auto* piecewise = dynamic_cast<const PiecewiseLoss*>(&objective);
+  if (piecewise == nullptr) {
+    ObjectiveDerivatives()(objective, predictions, seed, out);
+    for (size_t i = 0; i < out.hessian.size(); ++i) {
+      const double weight = std::isnan(data.labels[i]) ? 0 : objective.weight(i / targets);
+      out.hessian[i] = static_cast<float>(weight);
+    }
+    return;
+  }
+  require(predictions.size() == data.labels.size() && out.gradient.size() == predictions.size() &&
+              out.hessian.size() == predictions.size(),
+          "there are ", predictions.size(), " predictions for ", data.labels.size(), " labels");
+  const std::vector<float> weights(data.weights.begin(), data.weights.end());
+  const std::vector<float> scales(data.scales.begin(), data.scales.end());
+  std::vector<float> gradient(data.rows());
+  std::vector<float> hessian(data.rows());
+  for (size_t t = 0; t < targets; ++t) {
+    const auto column = [&](const auto& all) {
+      std::vector<float> own(all.size() / targets);
+      for (size_t i = 0; i < own.size(); ++i) own[i] = static_cast<float>(all[i * targets + t]);
+      return own;
+    };
+    differentiate_by_leaf(piecewise->loss(t),
+                          {column(predictions), column(data.labels), 1, weights, scales,
+                           column(data.under), column(data.over)},
+                          column(moves), {gradient, hessian});
+    for (size_t i = 0; i < gradient.size(); ++i) {
+      out.gradient[i * targets + t] = gradient[i];
+      out.hessian[i * targets + t] = hessian[i];
+    }
   }
 }
 
@@ -265,6 +315,20 @@ std::vector<double> ObjectiveDerivatives::operator()(const Objective& objective,
     for (double& curvature : curvature_) curvature *= factor;
   }
   normalise<double>(gradient_, curvature_, objective.data().targets(), unit, out, reduce);
+  return smoothing;
+}
+
+std::vector<double> differentiate(const Objective& objective, std::span<const float> predictions,
+                                  std::uint64_t seed, const TreeDerivatives& out,
+                                  const AllReduce& reduce) {
+  const Dataset& data = objective.data();
+  const std::vector<double> values(predictions.begin(), predictions.end());
+  auto smoothing = ObjectiveDerivatives()(objective, values, seed, out, {}, reduce);
+  if (dynamic_cast<const PiecewiseLoss*>(&objective) != nullptr) {
+    rest_where_exact(data.labels, predictions, out.gradient);
+  }
+  count_far_rows(out.hessian, data.targets(),
+                 std::vector<float>(data.weights.begin(), data.weights.end()), reduce);
   return smoothing;
 }
 

@@ -10,6 +10,7 @@ constexpr std::array kDescriptions{
     describe_problem<class Choice>,
     describe_problem<class TopK>,
     describe_problem<class ShortestPath>,
+    describe_problem<class Tour>,
     describe_problem<class Knapsack>,
     describe_problem<class Newsvendor>,
     describe_problem<class Portfolio>,

@@ -15,6 +15,7 @@ constexpr std::array kLearners{
     describe_learner<struct MlpTag>,
     describe_learner<struct XgboostTag>,
     describe_learner<struct LevelsTag>,
+    describe_learner<struct OwnTag>,
 };
 // clang-format on
 

@@ -119,6 +119,34 @@ def _pandas_column(series: Any) -> Any:
     return pa.array([None if gap else str(v) for v, gap in zip(series, series.isna(), strict=True)])
 
 
+def key_column(columns: Columns, key: Any, name: str) -> str:
+    """The name of a column, which is `name` and is added to them if `key` is an array."""
+    if isinstance(key, str):
+        return key
+    if np.ndim(key) != 1 or (columns and len(key) != len(columns[0][1])):
+        raise ValueError(f"the {name[1:-1]} has the shape {np.shape(key)}; give one for each row")
+    columns.append((name, pa.array(np.asarray(key), from_pandas=True)))
+    return name
+
+
+def column(columns: Columns, name: str) -> NDArray[Any]:
+    for own, values in sorted(columns, key=lambda one: one[0] != name):
+        if _core.fold(own) == _core.fold(name):
+            return np.asarray(values)
+    raise ValueError(f'there is no column "{name}" among {[own for own, _ in columns]}')
+
+
+def places_in_groups(groups: NDArray[Any]) -> NDArray[np.int64]:
+    """Per row, how many rows of its group come before it."""
+    codes = np.unique(
+        groups.astype(str) if groups.dtype == object else groups, return_inverse=True
+    )[1]
+    order = np.argsort(codes, kind="stable")
+    places = np.empty(len(codes), np.int64)
+    places[order] = np.arange(len(codes)) - np.searchsorted(codes[order], codes[order])
+    return places
+
+
 def array_columns(values: NDArray[Any], names: Sequence[str]) -> Columns:
     return list(zip(names, values.T, strict=True))
 
@@ -132,6 +160,8 @@ def make_frame(
 
 def numbers(values: ArrayLike, what: str, dtype: type[Any] = np.float64) -> NDArray[Any]:
     """Contiguous, and copied only if it was not that or was of another type."""
+    if hasattr(values, "detach"):  # A tensor, of any type and on any device.
+        values = values.detach().cpu().double()
     array = np.asarray(unmasked(values))
     if array.dtype == object and hasattr(values, "isna"):
         array = np.where(values.isna(), np.nan, array)

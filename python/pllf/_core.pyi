@@ -53,21 +53,59 @@ class Description:
     ) -> None: ...
 
 class Solver:
-    def __init__(self, problem: Description, items: Sequence[str], known: Frame, /) -> None: ...
-    def solve(self, values: _Doubles, rows: Sequence[int], /) -> _Doubles: ...
-    def regret(self, predicted: _Doubles, true: _Doubles, rows: Sequence[int], /) -> _Doubles: ...
-    def spo_plus(
-        self, predicted: _Doubles, true: _Doubles, rows: Sequence[int], gradient: _Doubles, /
+    def __init__(
+        self, problem: Description, items: Sequence[str], known: Frame, group: str, item: str, /
+    ) -> None: ...
+    @property
+    def needs_rows(self) -> bool: ...
+    def solve(self, values: _Doubles, /) -> _Doubles: ...
+    def regret(self, predicted: _Doubles, true: _Doubles, /) -> _Doubles: ...
+
+class Memory: ...
+
+class Bound:
+    @property
+    def labels(self) -> _Doubles: ...
+    @property
+    def weights(self) -> _Doubles: ...
+    @property
+    def decision_of(self) -> list[int]: ...
+    def evaluate(
+        self, predictions: _Doubles, rows: Sequence[int], gradient: _Doubles, seed: int, /
     ) -> float: ...
-    def tune_loss(
-        self,
-        true: _Doubles,
-        train: Callable[[list[Loss], list[int], list[int]], _Doubles],
-        folds: _Folds,
-        count: int,
-        features: Frame | None,
-        /,
-    ) -> list[Loss]: ...
+    def constant(self, reduce: _Reduce) -> list[float]: ...
+    def mean_loss(self, predictions: _Floats, reduce: _Reduce) -> float: ...
+    def differentiate(
+        self, predictions: _Floats, round: int, gradient: _Floats, hessian: _Floats, reduce: _Reduce
+    ) -> None: ...
+    def differentiate_by_leaf(
+        self, predictions: _Doubles, moves: _Floats, round: int, gradient: _Floats, hessian: _Floats
+    ) -> None: ...
+    def boost(self, booster: int, matrix: int, round: int, /) -> None: ...
+
+def bind(
+    solver: Solver,
+    loss: str,
+    labels: _Doubles,
+    rows: Sequence[int],
+    costs: dict[str, _Doubles],
+    memory: Memory | None,
+) -> Bound: ...
+def loss_traits(loss: str, /) -> dict[str, bool]: ...
+def tune_loss(
+    solver: Solver,
+    labels: _Doubles,
+    weights: Sequence[float],
+    features: Frame | None,
+    folds: _Folds,
+    count: int,
+    losses: Sequence[str],
+    ga: bool,
+    seed: int,
+    run: Callable[..., None],
+    show: Callable[[float, str], None] | None,
+    bar: bool,
+) -> str: ...
 
 class Training:
     def __init__(

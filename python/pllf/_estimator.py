@@ -21,7 +21,7 @@ from . import _arrays, _core, _options, _remote
 from ._arrays import Columns, Doubles
 from ._display import Progress, Report
 from ._folds import folds_of
-from ._problems import BUILT_IN, File, Problem
+from ._problems import BUILT_IN, File, Problem, as_problem
 from ._saved import Saved as _Saved  # A pickle of 0.1.0 looks for it here, by this name.
 
 _WEIGHTS = "(weights)"
@@ -46,7 +46,8 @@ class DecisionRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     """Finds and fits the model whose decisions have the least regret, as `pllf tune` does.
 
     `problem` defaults to `Choice()`. `cv` is a number of folds of adjacent decisions or dates, or a
-    splitter that validates no row twice. `loss` is a name, a `Loss` or a list with one per target.
+    splitter that validates no row twice. `loss` is a name, or any loss. `model` is a name, your own
+    estimator or Torch module, or a list of those.
     `n_jobs` defaults to every core. `progress` shows by default on a terminal and in a notebook.
     The other parameters are the command's options of the same names; those that name columns need
     a data frame.
@@ -55,7 +56,7 @@ class DecisionRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     `importance_` the features that matter, and `report()` all of it on one page.
     """
 
-    def __init__(self, problem: Problem | None = None, **parameters: Any) -> None:
+    def __init__(self, problem: Any = None, **parameters: Any) -> None:
         _SIGNATURE.bind(self, problem, **parameters)
         for name, value in (_DEFAULTS | parameters).items():
             setattr(self, name, value)
@@ -80,11 +81,7 @@ class DecisionRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         the folder that the model is meant for: the search keeps a record beside it, and the same
         call goes on from there after an interruption.
         """
-        problem = BUILT_IN["Choice"]() if self.problem is None else self.problem
-        if not isinstance(problem, Problem):
-            raise TypeError(
-                f"problem must be one of pllf's, such as pllf.Choice(), not {problem!r}"
-            )
+        problem = BUILT_IN["Choice"]() if self.problem is None else as_problem(self.problem)
         if y is None:
             raise ValueError("DecisionRegressor requires y to be passed, but the target y is None")
         y, weights = _arrays.in_step(X, y, "y"), _arrays.in_step(X, weights, "weights")
@@ -121,7 +118,7 @@ class DecisionRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         }
         options = _options.job_options(parameters)
         options["sample_weight"] = "" if weights is None else _WEIGHTS
-        problem = self.problem or self._saved.problem()
+        problem = self._posed()
         inputs = _remote.Inputs(
             columns, problem, self._fitted().targets, bool(layout["group"]), options, []
         )
@@ -179,9 +176,12 @@ class DecisionRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             _core.copy_model(source, Path(folder), self._problem() if changed else None)
 
     @classmethod
-    def load(cls, folder: File, problem: Problem | None = None) -> Self:
-        """Opens a model folder, from `save` or `pllf tune`. `problem` replaces the one it holds."""
-        saved = _Saved.read(Path(folder))
+    def load(cls, folder: File, problem: Any = None, *, trusted: bool = False) -> Self:
+        """Opens a model folder, from `save` or `pllf tune`. `problem` replaces the one it holds.
+
+        One that holds a user's own estimator opens only if it is `trusted`, since that is a pickle.
+        """
+        saved = _Saved.read(Path(folder), trusted)
         ignored = [pattern for pattern in saved.layout["ignore"] if pattern != _arrays.INDEX]
         roles = {
             role: value
@@ -190,7 +190,7 @@ class DecisionRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         }
         self = cls(saved.problem(), **roles)
         self._saved, self._fitted_with = saved, self.get_params(deep=False)
-        self.problem = problem or self.problem
+        self.problem = self.problem if problem is None else problem
         self._flat = len(self._saved.model.targets) == 1
         names = list(dict.fromkeys(self._saved.model.columns))
         self.n_features_in_ = len(names)
@@ -263,9 +263,12 @@ class DecisionRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
                     f"{name} was changed after the model was fitted; fit again, or set it back"
                 )
 
+    def _posed(self) -> Problem:
+        return self._saved.problem() if self.problem is None else as_problem(self.problem)
+
     def _problem(self) -> _core.Description:
         targets, long = self._fitted().targets, bool(self._saved.layout["group"])
-        return (self.problem or self._saved.problem())._described(targets, long)
+        return self._posed()._described(targets, long)
 
     def _frame(self, columns: Columns, name: str) -> _core.Frame:
         return _arrays.make_frame(columns, name, self.decimal or "", self.date_format or "")
@@ -305,7 +308,11 @@ class DecisionRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         if self.group is not None and width == 1 and _arrays.target_names(y) is None:
             names = [str(name or "y")]
         else:
-            names = [name] if isinstance(name, str) and name else problem._item_names(y, width)
+            names = (
+                [name]
+                if isinstance(name, str) and name
+                else problem._item_names(_arrays.target_names(y), width)
+            )
         if shared := taken.intersection(names):
             raise ValueError(f'X and y both have a column "{shared.pop()}"; leave it out of X')
         return names

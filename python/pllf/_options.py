@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from sklearn.utils import check_random_state
 
-from . import _arrays, _core
+from . import _core, _losses, _own_learner
 
 OPTIONS: dict[str, dict[str, Any]] = {one["python_name"]: one for one in json.loads(_core.options)}
 
@@ -35,8 +35,16 @@ def job_options(parameters: Mapping[str, Any]) -> dict[str, Any]:
     if not (isinstance(seed := given.get("random_state", 0), Integral) and int(seed) >= 0):
         given["random_state"] = check_random_state(seed).randint(2**31)
     if not isinstance(loss := given.get("loss", "auto"), str | os.PathLike):
-        options["given_losses"] = [json.loads(one.to_json()) for one in _arrays.loss_list(loss)]
+        options["given_loss"] = json.loads(_losses.named(loss).to_json())
         del given["loss"]
+    if (models := given.get("model")) is not None and not isinstance(models, str):
+        models = models if isinstance(models, list | tuple) else [models]
+        names = [one for one in models if isinstance(one, str)]
+        if len(names) > 1 or len(names) == len(models):
+            raise TypeError(f"model takes one name, beside any models of your own, not {models!r}")
+        own = [_own_learner.describe(one) for one in models if not isinstance(one, str)]
+        options |= {"own_learners": own, "own_beside": bool(names)}
+        given["model"] = names[0] if names else None
     for name, value in given.items():
         if name in OPTIONS and value is not None:
             options[OPTIONS[name]["name"]] = _converted(name, OPTIONS[name]["type"], value)

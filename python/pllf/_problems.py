@@ -9,6 +9,7 @@ import inspect
 import io
 import json
 import os
+import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from types import MappingProxyType
@@ -17,7 +18,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _arrays, _core
+from . import _arrays, _core, _modelling
 from ._arrays import Doubles
 
 File = str | os.PathLike[str]
@@ -54,6 +55,7 @@ class Problem:
     # A graph or a matrix that was given as data, and is written out once the items are known.
     _edges: Sequence[tuple[object, ...]] = ()
     _covariance: Doubles | None = None
+    _program: Any = None  # A modelling library's, of which an MPS file is written in the same way.
 
     def __init__(self, kind: str, maximize: bool = False, **options: object) -> None:
         self._options = {"problem": kind, **{name: _text(v) for name, v in options.items()}}
@@ -80,30 +82,48 @@ class Problem:
         )
         return f"{type(self).__name__}({', '.join(shown)})"
 
-    def solve(self, values: ArrayLike, known: Any = None) -> Doubles:
+    def solve(
+        self, values: ArrayLike, known: Any = None, *, group: Any = None, item: Any = None
+    ) -> Doubles:
         """The best decisions for `values`, [decisions, items] or [items].
 
         A decision is an amount of each item, followed by a linear program's other variables.
         `known` is a data frame with a row per decision, for the columns that the problem names.
+        With `group`, as in `pllf.bind`, the values and the amounts are a long table's column.
         """
-        decisions = self._solver(values, known).solve(self._rows(values, "values"), [])
-        return decisions[0] if np.ndim(values) == 1 else decisions
+        rows = self._rows(values, "values", group)
+        flat = _arrays.numbers(values, "values").ndim == 1
+        known = _arrays.in_step(values, known, "known")
+        decisions = self._solver(rows, known, _arrays.target_names(values), group, item).solve(rows)
+        return decisions.ravel() if group is not None or flat else decisions
 
-    def regret(self, predicted: ArrayLike, true: ArrayLike, known: Any = None) -> Doubles:
+    def regret(
+        self,
+        predicted: ArrayLike,
+        true: ArrayLike,
+        known: Any = None,
+        *,
+        group: Any = None,
+        item: Any = None,
+    ) -> Doubles:
         """Per decision, the cost of acting on `predicted` less the least cost, under `true`."""
-        predicted = _arrays.in_step(true, predicted, "predicted")
-        predicted = _arrays.in_order(predicted, _arrays.target_names(true))
-        ours, theirs = self._rows(predicted, "predicted"), self._rows(true, "true")
-        return self._solver(true, known).regret(ours, theirs, [])
+        names = _arrays.target_names(true)
+        predicted = _arrays.in_order(_arrays.in_step(true, predicted, "predicted"), names)
+        ours, theirs = self._rows(predicted, "predicted", group), self._rows(true, "true", group)
+        known = _arrays.in_step(true, known, "known")
+        return self._solver(theirs, known, names, group, item).regret(ours, theirs)
 
     @staticmethod
-    def _rows(values: ArrayLike, what: str) -> Doubles:
-        return _arrays.rectangle(np.atleast_2d(_arrays.numbers(values, what)), what)
+    def _rows(values: ArrayLike, what: str, group: Any) -> Doubles:
+        array = _arrays.numbers(values, what)
+        return _arrays.rectangle(np.atleast_2d(array) if group is None else array, what)
 
     def _take(self, option: str, kind: str, value: Any) -> None:
         """An option that is more than a text."""
         if kind == "settings":
             self._set = {name: _text(own) for name, own in (value or {}).items()}
+        elif kind == "program" and not isinstance(value, str | os.PathLike):
+            self._program = value
         elif kind == "program" or isinstance(value, str | os.PathLike):
             self._files[option] = (Path(value).name, Path(value).read_bytes())
         elif kind == "matrix":
@@ -122,8 +142,8 @@ class Problem:
         options = _KINDS.get(self._options["problem"], {}).get("options", [])
         return next((option["name"] for option in options if option["type"] == kind), None)
 
-    def _item_names(self, values: Any, width: int) -> list[str]:
-        if names := _arrays.target_names(values):
+    def _item_names(self, names: list[str] | None, width: int) -> list[str]:
+        if names:
             listed = self._option_of("program") and self._items
             if listed and sorted(map(_core.fold, listed)) != sorted(map(_core.fold, names)):
                 raise ValueError(f"items is {self._items}, but the values' columns are {names}")
@@ -147,6 +167,8 @@ class Problem:
             if matrix.shape != (len(names), len(names)):
                 raise ValueError(f"the {option} is {matrix.shape} for {len(names)} items")
             files[option] = (f"{option}.csv", _csv([names, *matrix.tolist()]))
+        if self._program is not None and (option := self._option_of("program")):
+            files[option] = ("model.mps", self._program.text(items).encode())
         return files
 
     def _described(self, items: Sequence[str], long: bool = False) -> _core.Description:
@@ -156,13 +178,36 @@ class Problem:
         contents = {option: content for option, (_, content) in files.items()}
         return _core.Description(options, self._set, contents, *self._functions)
 
-    def _solver(self, values: Any, known: Any) -> _core.Solver:
-        items = self._item_names(values, np.shape(values)[-1] if np.ndim(values) else 1)
+    def _solver(
+        self,
+        values: Doubles,
+        known: Any,
+        names: list[str] | None = None,
+        group: Any = None,
+        item: Any = None,
+    ) -> _core.Solver:
         if known is not None and not _arrays.is_frame(known):
             raise TypeError(f"known must be a data frame, not {type(known).__name__}")
-        known = _arrays.in_step(values, known, "known")
-        columns = [("(none)", np.zeros(1))] if known is None else _arrays.frame_columns(known)
-        return _core.Solver(self._described(items), items, _arrays.make_frame(columns, "`known`"))
+        columns = [] if known is None else _arrays.frame_columns(known)
+        roles = ["", ""]
+        if group is None:
+            if item is not None:
+                raise ValueError("item names the rows of a long table, so it needs group")
+            items = self._item_names(names, values.shape[1])
+        else:
+            roles, items = self._long(columns, group, item)
+        frame = _arrays.make_frame(columns or [("(none)", np.zeros(1))], "`known`")
+        return _core.Solver(self._described(items, group is not None), items, frame, *roles)
+
+    def _long(self, columns: _arrays.Columns, group: Any, item: Any) -> tuple[list[str], list[str]]:
+        """The names of the two columns, which are added if they are arrays, and of the items."""
+        roles = [_arrays.key_column(columns, group, "(group)")]
+        if item is not None:
+            roles.append(_arrays.key_column(columns, item, "(item)"))
+            return roles, list(dict.fromkeys(map(str, _arrays.column(columns, roles[1]))))
+        places = _arrays.places_in_groups(_arrays.column(columns, roles[0]))
+        items = self._item_names(None, int(places.max()) + 1)
+        return [*roles, _arrays.key_column(columns, np.array(items)[places], "(item)")], items
 
 
 _FORMS = {
@@ -170,7 +215,7 @@ _FORMS = {
     "settings": "A dict.",
     "graph": "A file, a frame, or a list of such triples or of (from, to) in the targets' order.",
     "matrix": "A file, a data frame, or an array in the targets' order.",
-    "program": "`items` names them if the targets have no names.",
+    "program": "Or a Pyomo or PuLP model. `items` lists them if the targets have no names.",
 }
 
 
@@ -206,6 +251,9 @@ def _make_class(kind: dict[str, Any]) -> type[Problem]:
             self._take(*other)
         if given.get("items") is not None:
             self._items = list(given["items"])
+        if self._program is not None:
+            self._program = _modelling.Program(self._program, given.get("items"))
+            self._items = self._program.items
 
     __init__.__signature__ = signature  # type: ignore[attr-defined]
     lines = [
@@ -253,4 +301,23 @@ class _AsDoubles:
         self.function = function
 
     def __call__(self, *arguments: Doubles) -> Doubles:
-        return _arrays.numbers(self.function(*arguments), "the solver's decision")
+        with _one_at_a_time:  # Fits that run side by side each have a problem of their own.
+            return _arrays.numbers(self.function(*arguments), "the solver's decision")
+
+
+_one_at_a_time = threading.RLock()
+
+
+def as_problem(given: Any) -> Problem:
+    """One of pllf's, from that or from a model of PyEPO, Pyomo or PuLP."""
+    if isinstance(given, Problem):
+        return given
+    if _modelling.library_of(given) == "pyepo":
+        solve = _modelling.PyEPOSolver(given)
+        return CustomProblem(solve, solve.maximize)
+    if _modelling.library_of(given):
+        return BUILT_IN["LinearProgram"](given)
+    raise TypeError(
+        "problem must be one of pllf's, such as pllf.Choice(), or a model of PyEPO, Pyomo or PuLP, "
+        f"not {given!r}"
+    )

@@ -5,11 +5,11 @@ import threading
 import uuid
 from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from . import _arrays, _core
+from . import _arrays, _core, _own_learner
 from ._arrays import Doubles
 from ._problems import Problem
 
@@ -26,8 +26,14 @@ class Inputs:
     long: bool
     options: dict[str, Any]
     folds: list[tuple[list[int], list[int]]]
+    models: dict[str, Any] = field(init=False)  # The user's own.
+
+    def __post_init__(self) -> None:
+        keys = [own["key"] for own in self.options.get("own_learners", [])]
+        object.__setattr__(self, "models", {key: _own_learner.unfitted(key) for key in keys})
 
     def training(self, recipe: Path | None = None) -> _core.Training:
+        _own_learner.adopt(self.models)
         spelling = (self.options.get(name) or "" for name in ("decimal", "date_format"))
         frame = _arrays.make_frame(self.columns, "the data", *spelling)
         problem = self.problem._described(self.items, self.long)

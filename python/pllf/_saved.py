@@ -1,30 +1,33 @@
 """A model folder, held in memory."""
 
 import contextlib
+import contextvars
 import json
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Self
 
-from . import _arrays, _core
+from . import _arrays, _core, _own_learner
 from ._problems import FILE_OPTIONS, Problem
 
 
 class Saved:
     """A model folder's files in memory, which is also how it pickles."""
 
-    def __init__(self, files: dict[str, bytes]) -> None:
+    def __init__(self, files: dict[str, bytes], trusted: bool = True) -> None:
         self.files = files
         if any(name.endswith(".xgboost.json") for name in files):
             _arrays.load_xgboost()
+        context = contextvars.copy_context()
+        context.run(_own_learner.trusted.set, trusted)
         with self.on_disk() as folder:
-            self.model = _core.Model(folder)
+            self.model = context.run(_core.Model, folder)
         self.layout: dict[str, Any] = json.loads(files["model.json"])["schema"]["layout"]
 
     @classmethod
-    def read(cls, folder: Path) -> Self:
-        return cls(_core.read_model(folder))
+    def read(cls, folder: Path, trusted: bool = True) -> Self:
+        return cls(_core.read_model(folder), trusted)
 
     @contextlib.contextmanager
     def on_disk(self) -> Iterator[Path]:

@@ -1,102 +1,282 @@
-"""A piecewise linear loss for LightGBM."""
+"""Any loss of pllf for `lightgbm.train`, `lightgbm.cv` and `LGBMRegressor`."""
 
 import contextlib
 import math
 import re
 import weakref
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import lightgbm
 import numpy as np
+from numpy.typing import ArrayLike
 
-from . import _arrays
-from ._core import Loss
-from ._trees import Floats, Labelled
+from . import _arrays, _losses, _trees
+from ._arrays import Doubles
+from ._losses import AnyLoss, BoundLoss
+from ._trees import Floats, Rows
 
 _OBJECTIVE = ("objective", "objective_type", "app", "application", "loss")
 _METRIC = ("metric", "metrics", "metric_types")
 _BOOSTING = ("boosting", "boosting_type", "boost")
+_CLASSES = ("num_class", "num_classes")
 _WITHOUT_LINK = ("custom", "regression", "regression_l1", "huber", "fair", "quantile", "mape")
 
 
+@dataclass
+class _Run:
+    """What one training run has come to."""
+
+    last: Doubles
+    owed: Doubles | None = None  # The intercept, until the trees hold all of it.
+    steps: int = 0
+
+
 class Objective:
-    """For `params["objective"]`, with `metric` for `feval`. It has no intercept: see `train`."""
+    """For `params["objective"]` and `LGBMRegressor(objective=...)`, with `metric` to score by.
 
-    def __init__(self, loss: Loss) -> None:
-        self.loss = loss
+    Where the predictions start at 0, its first two rounds carry the best constant as well, unless
+    `intercept` is false. `train` has that from the start. `validation` has a bound loss's twins on
+    the rows that the metric is to score.
+    """
+
+    def __init__(
+        self,
+        loss: AnyLoss,
+        validation: BoundLoss | Sequence[BoundLoss] = (),
+        intercept: bool = True,
+    ) -> None:
+        self._loss, self.intercept = _trees.Loss(loss, validation), intercept
         # Per Dataset, since the folds of `lightgbm.cv` share one objective.
-        self._last: weakref.WeakKeyDictionary[lightgbm.Dataset, _arrays.Doubles]
-        self._last = weakref.WeakKeyDictionary()
+        self._runs: weakref.WeakKeyDictionary[object, _Run] = weakref.WeakKeyDictionary()
 
-    def __call__(self, predictions: Any, data: lightgbm.Dataset) -> tuple[Floats, Floats]:
-        now = np.array(predictions, np.float64)  # LightGBM reuses its array.
-        moves = (now - self._last.get(data, now)).astype(np.float32)
-        self._last[data] = now
-        return self._labelled(data).derivatives_by_leaf(now, moves)
+    @property
+    def loss(self) -> Any:
+        own = self._loss.loss
+        return own[0] if isinstance(own, list) and len(own) == 1 else own
+
+    @loss.setter
+    def loss(self, loss: AnyLoss) -> None:
+        self._loss = _trees.Loss(loss)
+
+    def __call__(self, first: Any, second: Any, weight: Any = None) -> tuple[Floats, Floats]:
+        """The gradient and Hessian, of (predictions, Dataset) or of (y_true, y_pred, weight)."""
+        rows, predictions = self._unpack(first, second, weight)
+        now = np.array(predictions, np.float64, order="C")  # LightGBM reuses its array.
+        key = second if isinstance(second, lightgbm.Dataset) else self
+        if (run := self._runs.get(key)) is None:
+            run = self._runs[key] = _Run(now)
+            if self.intercept and not now.any():
+                run.owed = np.array(rows.best_constant())
+        moves, run.last, run.steps = (now - run.last).astype(np.float32), now, run.steps + 1
+        if run.owed is None:
+            return rows.by_leaf(now, moves, run.steps)
+        return _carrying(run, rows, now, moves)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.loss,)
+        own = self._loss.loss
+        fresh = own._fresh() if isinstance(own, BoundLoss) else own
+        return type(self), (fresh, self._loss.validation, self.intercept)
 
-    def metric(self, predictions: Any, data: lightgbm.Dataset) -> tuple[str, float, bool]:
-        """The weighted mean loss."""
-        return "pllf", self._labelled(data).mean_loss(predictions), False
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A pickle of 0.1.0 has only the loss."""
+        Objective.__init__(self, state["loss"])
 
-    def _labelled(self, data: Any) -> Labelled:
-        rows = Labelled(self.loss, data.get_label(), data.get_weight())
-        if len(rows.losses) > 1:
-            raise ValueError("LightGBM fits one target; give it one loss")
-        return rows
+    def metric(self, first: Any, second: Any, weight: Any = None) -> tuple[str, float, bool]:
+        """The weighted mean loss, of the same arguments."""
+        rows, predictions = self._unpack(first, second, weight)
+        return "pllf", rows.mean_loss(predictions), False
+
+    def _unpack(self, first: Any, second: Any, weight: Any) -> tuple[Rows, Any]:
+        if isinstance(second, lightgbm.Dataset):
+            first, second, weight = second.get_label(), first, second.get_weight()
+        rows = self._rows(first, weight)
+        if np.size(second) != np.prod(rows.shape):
+            raise ValueError(
+                f"the loss has {rows.shape[1]} targets; set num_class to that, and metric to 'None'"
+            )
+        return rows, second
+
+    def _rows(self, labels: Any, weight: Any) -> Rows:
+        own = self._loss.loss
+        if isinstance(own, list) and len(own) > 1:
+            raise ValueError(
+                "LightGBM holds one target; give it one loss, or bind the losses to all the labels "
+                "with pllf.bind"
+            )
+        return self._loss.rows(labels, weight, (len(labels),))
+
+
+def _carrying(run: _Run, rows: Rows, now: Doubles, moves: Floats) -> tuple[Floats, Floats]:
+    """A round whose trees also move all rows towards the intercept. The first shows the learning
+    rate, so that the second can cover the rest."""
+    owed = run.owed
+    assert owed is not None
+    first = run.steps == 1
+    if not first and owed.any() and not now.any():
+        raise ValueError(
+            "LightGBM found no split, so it holds no intercept; use pllf.lightgbm.train or pllf.fit"
+        )
+    moved = np.atleast_1d(now.mean(axis=0))
+    gradient, hessian = rows.by_leaf(now + owed - moved, moves, run.steps)
+    if not first:
+        # A move that the trees' own steps could explain says little of the rate.
+        clear = np.abs(moved) > np.abs(gradient).mean(axis=0)
+        rate = np.clip(moved / np.where(clear & (owed != 0), owed, np.inf), 0, 1)
+        owed, run.owed = (owed - moved) / np.where(rate > 0, rate, 1), None
+    # With such weights no penalty holds the leaves back, or makes a split of them seem to lose.
+    heavy = np.float32(2**30)
+    return heavy * (gradient - hessian * owed.astype(np.float32)), heavy * hessian
 
 
 def train(
-    loss: Loss,
+    loss: AnyLoss,
     params: Mapping[str, Any],
     train_set: lightgbm.Dataset,
     num_boost_round: int = 100,
+    validation: BoundLoss | Sequence[BoundLoss] = (),
     **options: Any,
 ) -> lightgbm.Booster:
     """`lightgbm.train` under the loss, which is also the metric. The booster is a stock one.
 
     It starts from the best constant, which is kept in the first tree, as LightGBM's own is. That
-    is left out if you give an `init_score`, an `init_model` or `boost_from_average=False`.
+    is left out if you give an `init_score`, an `init_model` or `boost_from_average=False`. A loss
+    that is bound to several columns of labels gives a booster with an output for each.
     """
-    if named := [name for name in _OBJECTIVE if name in params]:
+    if named := [name for name in (*_OBJECTIVE, *_CLASSES) if name in params]:
         raise ValueError(f"the loss is the objective; leave `{named[0]}` out of params")
-    boosting = {str(params.get(name)).lower() for name in _BOOSTING}
-    if boosting & {"rf", "random_forest"}:
-        raise ValueError("LightGBM's random forests take no custom loss; use boosting='gbdt'")
-    objective = Objective(loss)
-    params = {**params, "objective": objective}
+    _require_boosting(params)
+    objective = Objective(loss, validation, intercept=False)
+    width = loss.labels.shape[1] if isinstance(loss, BoundLoss) else 1
+    params = {**params, "objective": objective, "num_class": width}
     if not any(name in params for name in _METRIC):
         params["metric"] = "None"
     others = options.pop("feval", None) or []
     options["feval"] = [objective.metric, *([others] if callable(others) else others)]
 
     valid = options.get("valid_sets") or []
-    datasets = {train_set, *([valid] if isinstance(valid, lightgbm.Dataset) else valid)}
-    for data in datasets:
+    valid = [valid] if isinstance(valid, lightgbm.Dataset) else list(valid)
+    datasets = {train_set, *valid}
+    for data in () if isinstance(loss, BoundLoss) else datasets:
         _require_finite(data)
     if (start := options.get("init_model")) is not None:
         _require_no_link(start)
         return lightgbm.train(params, train_set, num_boost_round, **options)
 
+    if any(_field(data, "label") is None for data in datasets):
+        _build(params, train_set, valid, isinstance(loss, BoundLoss))
     with contextlib.ExitStack() as stack:
         wanted = str(params.get("boost_from_average")).lower() not in ("false", "-")
+        constants = [0.0] * width
         if wanted and _field(train_set, "init_score") is None:
-            rows = Labelled(loss, _labels(train_set), _field(train_set, "weight"))
-            intercept = _AddIntercept(*rows.best_constant())
-            hiding = [_HideIntercept(intercept)] if "dart" in boosting else []
-            options["callbacks"] = [*(options.get("callbacks") or []), intercept, *hiding]
-            stack.enter_context(_starting_from(intercept.constant, datasets))
+            rows = objective._rows(_field(train_set, "label"), _field(train_set, "weight"))
+            constants = rows.best_constant()
+            options["callbacks"] = [*(options.get("callbacks") or []), *_keeping(constants, params)]
+            stack.enter_context(_starting_from(constants, datasets))
         started = [data for data in datasets if _has_scores(data)]
-        booster = lightgbm.train(params, train_set, num_boost_round, **options)
+        try:
+            booster = lightgbm.train(params, train_set, num_boost_round, **options)
+        except lightgbm.basic.LightGBMError as error:
+            if "num_features()) > (0)" not in str(error):
+                raise
+            return _without_splits(constants, params, train_set)
         if not all(map(_has_scores, started)):
             raise ValueError(
                 "a Dataset was last used with an init_model, so LightGBM has erased its starting "
                 "scores; make a new Dataset"
             )
     return booster
+
+
+def refit(
+    loss: AnyLoss,
+    booster: lightgbm.Booster,
+    X: Any,
+    y: ArrayLike | None = None,
+    *,
+    decay_rate: float = 0.9,
+    learning_rate: float = 0.1,
+) -> lightgbm.Booster:
+    """A copy whose leaves are fitted again to new rows, as `Booster.refit` cannot do for a custom
+    loss. Each keeps `decay_rate` of its value. `learning_rate` is the one that it trained with."""
+    if not 0 <= decay_rate <= 1:
+        raise ValueError(f"decay_rate must lie between 0 and 1, not {decay_rate}")
+    bound = _losses.on_labels(loss, y)
+    rows, booster = Rows(bound._core), lightgbm.Booster(model_str=booster.model_to_string())
+    leaves = np.asarray(booster.predict(X, pred_leaf=True)).reshape(rows.shape[0], -1)
+    constants = np.array(rows.best_constant())
+    scores, moves = np.zeros(rows.shape), np.zeros(rows.shape, np.float32)
+    for tree in range(leaves.shape[1]):
+        target, first = tree % rows.shape[1], tree < rows.shape[1]
+        if target == 0:
+            gradient, hessian = rows.by_leaf(scores + first * constants, moves, tree)
+        own = leaves[:, tree]
+        sums, counts = (np.bincount(own, part[:, target]) for part in (gradient, hessian))
+        values = np.array([booster.get_leaf_output(tree, leaf) for leaf in range(len(counts))])
+        for leaf in np.flatnonzero(counts).tolist():
+            fresh = first * constants[target] - learning_rate * sums[leaf] / counts[leaf]
+            values[leaf] += (1 - decay_rate) * (fresh - values[leaf])
+            booster.set_leaf_output(tree, leaf, values[leaf])
+        scores[:, target] += values[own]
+        moves[:, target] = values[own]
+    return booster
+
+
+def _fit(estimator: Any, loss: BoundLoss, X: Any) -> Any:
+    """For `pllf.fit`: the estimator, which must be fresh, with an exact intercept."""
+    own = estimator.get_params()
+    _require_boosting(own)
+    constants = loss._core.constant(None)
+    changes = {"objective": Objective(loss, intercept=False), "num_class": len(constants)}
+    changes |= {"metric": "None", "feature_pre_filter": False}
+    start = np.tile(constants, (len(loss.labels), 1))
+    estimator.set_params(**changes).fit(
+        X,
+        np.nan_to_num(loss.labels[:, 0]),
+        init_score=start if len(constants) > 1 else start[:, 0],
+        callbacks=_keeping(constants, own),
+    )
+    return estimator.set_params(objective=own["objective"], num_class=1)
+
+
+def _require_boosting(params: Mapping[str, Any]) -> None:
+    if {str(params.get(name)).lower() for name in _BOOSTING} & {"rf", "random_forest"}:
+        raise ValueError("LightGBM's random forests take no custom loss; use boosting='gbdt'")
+
+
+def _keeping(constants: list[float], params: Mapping[str, Any]) -> list[Any]:
+    """The callbacks that keep the intercept in the model."""
+    intercept = _AddIntercept(constants)
+    dart = any(str(params.get(name)).lower() == "dart" for name in _BOOSTING)
+    return [intercept, _HideIntercept(intercept)] if dart else [intercept]
+
+
+def _plain(params: Mapping[str, Any]) -> dict[str, Any]:
+    """For one round under a stock objective."""
+    rounds = re.compile(r"n(um)?_?(iter|tree|round|boost|estim)|max_iter|early_stop|num_class")
+    kept = {name: value for name, value in params.items() if not rounds.match(name)}
+    return kept | {"objective": "regression"}
+
+
+def _build(params: Mapping[str, Any], train_set: Any, valid: list[Any], bound: bool) -> None:
+    """A subset or a file shows its labels only once it is built, which training does with the
+    right parameters."""
+    for data in (train_set, *valid):
+        in_memory = data.used_indices is None and np.ndim(data.data) > 0
+        if in_memory and _field(data, "label") is None and not bound:
+            raise ValueError("give each Dataset its label when you make it")
+    lightgbm.train(_plain(params), train_set, 1, valid_sets=valid)
+
+
+def _without_splits(
+    constants: list[float], params: Mapping[str, Any], data: Any
+) -> lightgbm.Booster:
+    """LightGBM fails under a custom objective where its own would give a constant."""
+    if len(constants) > 1:
+        raise ValueError("no feature can be split; give more rows, or a lower min_data_in_leaf")
+    booster = lightgbm.train(_plain(params), data, 1)
+    return booster.set_leaf_output(0, 0, constants[0])
 
 
 def _is_built(data: lightgbm.Dataset) -> bool:
@@ -114,12 +294,6 @@ def _field(data: lightgbm.Dataset, name: str) -> Any:
 def _has_scores(data: lightgbm.Dataset) -> bool:
     scores = _field(data, "init_score")
     return scores is not None and bool(np.asarray(scores).any())
-
-
-def _labels(data: lightgbm.Dataset) -> Any:
-    if (labels := _field(data, "label")) is None:
-        raise ValueError("give each Dataset its label when you make it")
-    return labels
 
 
 def _require_finite(data: Any) -> None:
@@ -149,12 +323,13 @@ def _require_no_link(start: Any) -> None:
 
 
 @contextlib.contextmanager
-def _starting_from(constant: float, datasets: set[lightgbm.Dataset]) -> Iterator[None]:
+def _starting_from(constants: list[float], datasets: set[lightgbm.Dataset]) -> Iterator[None]:
     own = {data: _field(data, "init_score") for data in datasets}
     try:
         for data, scores in own.items():
-            base = np.zeros(len(_labels(data))) if scores is None else np.asarray(scores, float)
-            data.set_init_score(base + constant)
+            start = np.tile(constants, (len(_field(data, "label")), 1))
+            start += 0 if scores is None else np.reshape(scores, start.shape, order="F")
+            data.set_init_score(start if len(constants) > 1 else start[:, 0])
         yield
     finally:
         for data, scores in own.items():
@@ -164,12 +339,13 @@ def _starting_from(constant: float, datasets: set[lightgbm.Dataset]) -> Iterator
 
 
 class _AddIntercept:
-    """Puts the constant into the first tree, before any other callback sees the model. LightGBM's
-    running scores have it already, from the datasets."""
+    """Puts each constant into its output's first tree, before any other callback sees the model.
+    LightGBM's running scores have it already, from the datasets."""
 
-    def __init__(self, constant: float) -> None:
+    def __init__(self, constants: list[float]) -> None:
         self.order = -math.inf
-        self.constant, self.leaves, self.held = constant, 0, False
+        self.constants, self.held = constants, False
+        self.leaves: list[int] = []
 
     def __call__(self, env: Any) -> None:
         if not self.leaves:
@@ -177,13 +353,14 @@ class _AddIntercept:
         self.hold(env.model, True)
 
     def hold(self, booster: lightgbm.Booster, held: bool) -> None:
-        change = (held - self.held) * self.constant
-        for leaf in range(self.leaves if change else 0):
-            booster.set_leaf_output(0, leaf, booster.get_leaf_output(0, leaf) + change)
+        for tree, leaves in enumerate(self.leaves if held != self.held else []):
+            change = (held - self.held) * self.constants[tree]
+            for leaf in range(leaves):
+                booster.set_leaf_output(tree, leaf, booster.get_leaf_output(tree, leaf) + change)
         self.held = held
 
     @staticmethod
-    def _count_leaves(model: str) -> int:
+    def _count_leaves(model: str) -> list[int]:
         """From the model's text, which has the settings whatever alias or Dataset gave them."""
         if "\n[linear_tree: 1]\n" in model:
             raise ValueError(
@@ -192,7 +369,7 @@ class _AddIntercept:
             )
         if "\n[num_machines: 1]\n" not in model:
             raise ValueError("each machine would fit its own intercept; train on one machine")
-        return int(re.findall(r"^num_leaves=(\d+)$", model, re.MULTILINE)[0])
+        return list(map(int, re.findall(r"^num_leaves=(\d+)$", model, re.MULTILINE)))
 
 
 class _HideIntercept:

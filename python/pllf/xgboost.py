@@ -1,15 +1,17 @@
-"""A piecewise linear loss for `xgboost.train`, `xgboost.cv` and `XGBRegressor`."""
+"""Any loss of pllf for `xgboost.train`, `xgboost.cv` and `XGBRegressor`."""
 
 import inspect
 import warnings
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import xgboost
 from numpy.typing import ArrayLike
 
-from . import _arrays, _core
-from ._trees import Floats, Labelled, Reduce
+from . import _arrays, _core, _trees
+from ._losses import AnyLoss, BoundLoss
+from ._trees import Floats, Reduce, Rows
 
 _arrays.load_xgboost()
 
@@ -33,22 +35,36 @@ def _require_no_link() -> None:
 
 
 class Objective(xgboost.callback.TrainingCallback):
-    """Trains under a loss, or one for each target. The booster stays a stock one.
+    """Trains under any loss. The booster stays a stock one.
 
         xgboost.train(params, dtrain, 100, callbacks=[objective], custom_metric=objective.metric)
         xgboost.XGBRegressor(callbacks=[objective], eval_metric=objective.metric)
 
     As a callback it does each round's update, and starts from the best intercept. It also works
     as `obj=` or `objective=`, where XGBoost leaves `base_score` to you: see `base_score`.
+    `validation` has a bound loss's twins on the rows that the metric is to score.
     """
 
-    def __init__(self, loss: _arrays.Losses) -> None:
+    def __init__(self, loss: AnyLoss, validation: BoundLoss | Sequence[BoundLoss] = ()) -> None:
         super().__init__()
-        self.losses = _arrays.loss_list(loss)
+        self._loss, self._steps = _trees.Loss(loss, validation), 0
+
+    @property
+    def losses(self) -> Any:
+        return self._loss.loss
+
+    @losses.setter
+    def losses(self, loss: AnyLoss) -> None:
+        self._loss = _trees.Loss(loss)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A pickle of 0.1.0 has only the losses."""
+        for name, value in ({"_steps": 0} | state).items():
+            setattr(self, name, value)
 
     def base_score(self, y: ArrayLike, sample_weight: ArrayLike | None = None) -> list[float]:
         """Per target, the best constant under the loss."""
-        return Labelled(self.losses, y, sample_weight).best_constant(_cluster())
+        return self._loss.rows(y, sample_weight, np.shape(y)).best_constant(_cluster())
 
     def metric(self, first: Any, second: Any, sample_weight: ArrayLike | None = None) -> Any:
         """The weighted mean loss per label, of (predictions, DMatrix) or of (y_true, y_pred).
@@ -65,8 +81,13 @@ class Objective(xgboost.callback.TrainingCallback):
         """The gradient and Hessian, of (predictions, DMatrix) or of (y_true, y_pred)."""
         data, predictions = self._unpack(first, second, sample_weight)
         _require_no_link()
-        derivatives = data.derivatives(predictions, _cluster())
-        if np.size(predictions) and np.ravel(predictions)[0] == 0.5 and np.all(predictions == 0.5):
+        # So that each fit draws the same noise, the count starts again at constant predictions.
+        level = len(predictions) > 0 and all(
+            np.all(rows == predictions[0]) for rows in (predictions[-1], predictions)
+        )
+        self._steps = 0 if level else self._steps + 1
+        derivatives = data.derivatives(predictions, self._steps, _cluster())
+        if level and np.all(predictions[0] == 0.5):
             warnings.warn(
                 "XGBoost fits no intercept for a custom objective; pass this one in `callbacks` "
                 "instead, or set base_score=objective.base_score(y)",
@@ -74,11 +95,15 @@ class Objective(xgboost.callback.TrainingCallback):
             )
         return derivatives
 
+    def before_training(self, model: Any) -> Any:
+        self._loss.restart()
+        return model
+
     def before_iteration(self, model: Any, epoch: int, evals_log: Any) -> bool:
         for booster in self._boosters(model):
             if "update" in vars(booster):
                 raise ValueError("there are two objectives in `callbacks`; give only one")
-            booster.update = _OneUpdate(_arrays.loss_list(self.losses), booster)
+            booster.update = _OneUpdate(self._loss, booster)
         return False
 
     def after_iteration(self, model: Any, epoch: int, evals_log: Any) -> bool:
@@ -97,20 +122,20 @@ class Objective(xgboost.callback.TrainingCallback):
     def _boosters(model: Any) -> list[Any]:
         return [fold.bst for fold in model.cvfolds] if hasattr(model, "cvfolds") else [model]
 
-    def _unpack(self, first: Any, second: Any, weights: ArrayLike | None) -> tuple[Labelled, Any]:
+    def _unpack(self, first: Any, second: Any, weights: ArrayLike | None) -> tuple[Rows, Any]:
         if isinstance(second, xgboost.DMatrix):
             if weights is not None:
                 raise ValueError("a DMatrix has its own weights; leave out sample_weight")
-            return Labelled(self.losses, second.get_label(), second.get_weight()), first
-        return Labelled(self.losses, first, weights), second
+            return self._loss.rows(second.get_label(), second.get_weight(), np.shape(first)), first
+        return self._loss.rows(first, weights, np.shape(second)), np.asarray(second)
 
 
 class _OneUpdate:
     """Stands in for `Booster.update` once. Only there do the booster and its matrix meet, and
     setting the intercept needs both."""
 
-    def __init__(self, losses: list[_core.Loss], booster: Any) -> None:
-        self.losses, self.booster = losses, booster
+    def __init__(self, loss: _trees.Loss, booster: Any) -> None:
+        self.loss, self.booster = loss, booster
 
     def __call__(self, dtrain: Any, iteration: int, fobj: object = None) -> None:
         del self.booster.update
@@ -121,7 +146,13 @@ class _OneUpdate:
         if iteration == 0 and self.booster.num_boosted_rounds():
             _require_no_link()
             self._check_features(dtrain)
-        _core.boost(self.losses, self.booster.handle.value, dtrain.handle.value, iteration)
+        handles = self.booster.handle.value, dtrain.handle.value
+        if isinstance(self.loss.loss, list):
+            _core.boost(self.loss.loss, *handles, iteration)
+            return
+        labels, count = dtrain.get_label(), dtrain.num_row()
+        shape = (count, labels.size // max(count, 1))
+        self.loss.rows(labels, dtrain.get_weight(), shape).bound.boost(*handles, iteration)
 
     def _check_features(self, dtrain: Any) -> None:
         """As `Booster.update` does. The round then takes these predictions from the cache."""

@@ -10,9 +10,11 @@
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
+#include <bit>
 #include <stop_token>
 
 #include "pllf/training_table.hpp"
+#include "pllf/validation.hpp"
 
 /// The private module `pllf._core`. The package's Python files give it its public form.
 namespace pllf::python {
@@ -74,6 +76,27 @@ using RowFolds = std::vector<std::pair<std::vector<size_t>, std::vector<size_t>>
 /// [decisions, variables] for a wide table, and one number per row for a long one.
 Matrix<double> amounts_of(const Decisions& decisions, const DecisionRows& rows);
 
+/// `reduce` returns an array's sum over a cluster, or is None.
+AllReduce cluster_of(nb::handle reduce);
+/// ctypes gives XGBoost's handles as numbers.
+inline void* handle_of(std::uintptr_t number) { return std::bit_cast<void*>(number); }
+
+/// Folds of rows as folds of decisions. Throws `Error` if one is parted.
+std::vector<Fold> decision_folds(const RowFolds& given, const DecisionRows& rows);
+
+/// What `work` returns, without the GIL. With `here` it stays on this thread, as a user's own
+/// solver must, so that Ctrl-C reaches it.
+template <class Work>
+std::invoke_result_t<Work> unlocked(bool here, Work work) {
+  const nb::gil_scoped_release released;
+  std::optional<std::invoke_result_t<Work>> result;
+  with_threads(here ? 1 : 0, [&] { result = work(); });
+  return std::move(*result);
+}
+
+void bind_bound_loss(nb::module_& module);
+void bind_own_learner(nb::module_& module);
+void bind_tune_loss(nb::module_& module);
 void bind_catalogue(nb::module_& module);
 void bind_losses(nb::module_& module);
 void bind_model(nb::module_& module);

@@ -1,5 +1,3 @@
-#include <bit>
-
 #include "bindings.hpp"
 #include "pllf/boosting.hpp"
 #include "pllf/piecewise.hpp"
@@ -16,20 +14,6 @@ Batch<float> batch_of(const Rectangle<float>& labels, const Array<const float>& 
   return {.labels = span_of(labels),
           .targets = count_targets(labels.size(), labels.shape(0), cluster),
           .weights = span_of(weights)};
-}
-
-// ctypes gives XGBoost's handles as numbers.
-void* handle_of(std::uintptr_t number) { return std::bit_cast<void*>(number); }
-
-// `reduce` returns an array's sum over a cluster, or is None.
-AllReduce cluster_of(nb::handle reduce) {
-  if (reduce.is_none()) return {};
-  return [reduce](std::span<double> sums) {
-    const nb::gil_scoped_acquire locked;
-    const auto total =
-        nb::cast<Array<const double>>(reduce(to_numpy(std::vector(sums.begin(), sums.end()))));
-    std::copy_n(total.data(), std::min(sums.size(), total.size()), sums.begin());
-  };
 }
 
 template <class T>
@@ -84,6 +68,16 @@ void bind_loss_class(nb::module_& module) {
 }
 
 }  // namespace
+
+AllReduce cluster_of(nb::handle reduce) {
+  if (reduce.is_none()) return {};
+  return [reduce](std::span<double> sums) {
+    const nb::gil_scoped_acquire locked;
+    const auto total =
+        nb::cast<Array<const double>>(reduce(to_numpy(std::vector(sums.begin(), sums.end()))));
+    std::copy_n(total.data(), std::min(sums.size(), total.size()), sums.begin());
+  };
+}
 
 void bind_losses(nb::module_& module) {
   bind_loss_class(module);

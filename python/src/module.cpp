@@ -54,7 +54,10 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
   nb::class_<Frame>(module, "Frame").def("__init__", make_frame);
   bind_catalogue(module);
   bind_losses(module);
+  bind_bound_loss(module);
   bind_problems(module);
+  bind_tune_loss(module);
+  bind_own_learner(module);
   bind_search(module);
   bind_model(module);
 }

@@ -1,9 +1,7 @@
 #include "pllf/problems.hpp"
 
-#include "bindings.hpp"
-#include "pllf/decision_losses.hpp"
-#include "pllf/shared_dates.hpp"
-#include "pllf/tune_loss.hpp"
+#include "pllf/regret.hpp"
+#include "solver.hpp"
 
 namespace pllf::python {
 namespace {
@@ -26,95 +24,63 @@ nb::object call(nb::handle function, const Instance& instance,
   return function(*arguments);
 }
 
-// A problem on wide arrays, for use without a model. Each call names its rows of the known table.
-class Solver {
- public:
-  Solver(Description description, const std::vector<std::string>& items, const Frame& known)
-      : description_(std::move(description)), items_(items.size()) {
-    DecisionRows rows{.data = {.labels = {known.table.rows(), items_}},
-                      .source = index_range(0, known.table.rows())};
-    const Schema schema{.targets = items, .items = items};
-    const auto custom = description_.custom();
-    problem_ = unlocked([&] {
-      return TableProblem(description_.spec, schema, known.table, rows, custom).shared();
-    });
-    known_ = std::move(rows.data.known);
-  }
+Result solve(const Solver& solver, const Rectangle<double>& values) {
+  return to_numpy(unlocked(solver.custom(), [&] {
+    const auto rows = solver.arranged(values);
+    return amounts_of(decide(solver.problem(), rows.data, rows.data.labels), rows);
+  }));
+}
 
-  Result solve(const Rectangle<double>& values, const std::vector<size_t>& rows) const {
-    return to_numpy(run([&] {
-      const DecisionRows all{dataset(values, rows)};
-      return amounts_of(decide(*problem_, all.data, all.data.labels), all);
-    }));
-  }
-
-  Result regret(const Rectangle<double>& predicted, const Rectangle<double>& truth,
-                const std::vector<size_t>& rows) const {
-    return to_numpy(run([&] {
-      const Dataset data = dataset(truth, rows);
-      return Hindsight(*problem_, data).regrets(matrix_of(predicted));
-    }));
-  }
-
-  double spo_plus(const Rectangle<double>& predicted, const Rectangle<double>& truth,
-                  const std::vector<size_t>& rows, const Array<double>& gradient) const {
-    return run([&] {
-      const Dataset data = dataset(truth, rows);
-      const Hindsight hindsight(*problem_, data);
-      return SpoPlus(hindsight).evaluate(
-          {.predictions = span_of(predicted), .gradient = span_of(gradient)});
-    });
-  }
-
-  std::vector<Loss> tune_loss(const Rectangle<double>& truth, const nb::callable& train,
-                              const RowFolds& given, size_t count, const Frame* features) const {
-    std::vector<Fold> folds;
-    for (const auto& [training, validation] : given) folds.push_back({training, validation});
-    const Trainer trainer = [&](const std::vector<Loss>& losses, const Fold& fold) {
-      const nb::gil_scoped_acquire locked;
-      return matrix_of(nb::cast<Rectangle<double>>(train(losses, fold.training, fold.validation)));
-    };
-    return run([&] {
-      DecisionRows rows{.data = dataset(truth, {}), .source = index_range(0, truth.shape(0))};
-      Dataset& data = rows.data;
-      if (folds.empty()) {
-        if (auto shared = features ? SharedDates::find(features->table, {}, rows) : std::nullopt) {
-          data.dates = std::move(shared->dates);
-        }
-        folds = contiguous_folds(data, count > 0 ? count : kUsualFolds);
-      }
-      return pllf::tune_loss(Hindsight(*problem_, data), trainer, folds);
-    });
-  }
-
- private:
-  // A user's own solver stays on this thread, where Ctrl-C reaches it.
-  template <class Work>
-  std::invoke_result_t<Work> run(Work work) const {
-    const int threads = description_.solve.is_none() ? 0 : 1;
-    const nb::gil_scoped_release released;
-    std::optional<std::invoke_result_t<Work>> result;
-    with_threads(threads, [&] { result = work(); });
-    return std::move(*result);
-  }
-
-  Dataset dataset(const Rectangle<double>& values, const std::vector<size_t>& rows) const {
-    require(values.shape(1) == items_, "the problem has ", items_, " items, but the values have ",
-            values.shape(1), " columns");
-    for (const size_t row : rows) {
-      require(known_.empty() || row < known_.rows(), "there is no row ", row, " among the ",
-              known_.rows(), " that are known");
-    }
-    return {.labels = matrix_of(values), .known = rows.empty() ? known_ : known_.select(rows)};
-  }
-
-  Description description_;
-  size_t items_;
-  std::shared_ptr<const Problem> problem_;
-  Matrix<double> known_;
-};
+Result regret(const Solver& solver, const Rectangle<double>& predicted,
+              const Rectangle<double>& truth) {
+  return to_numpy(unlocked(solver.custom(), [&] {
+    const auto rows = solver.arranged(truth);
+    return Hindsight(solver.problem(), rows.data)
+        .regrets(rows.data.grouped() ? solver.arranged(predicted).data.labels
+                                     : matrix_of(predicted));
+  }));
+}
 
 }  // namespace
+
+Solver::Solver(Description description, const std::vector<std::string>& items, const Frame& known,
+               const std::string& group, const std::string& item)
+    : description_(std::move(description)), targets_(group.empty() ? items.size() : 1) {
+  const auto own = description_.custom();
+  const nb::gil_scoped_release released;
+  Schema schema{.layout = {.group = group, .item = item}, .targets = items, .items = items};
+  if (schema.grouped()) {
+    schema.targets = {"y"};
+    schema.items = Schema::items_in(known.table, item);
+  }
+  layout_ = schema.read(known.table, Schema::Use::predicting);
+  problem_ = TableProblem(description_.spec, schema, known.table, layout_, own).shared();
+  layout_.data.features = {};
+}
+
+DecisionRows Solver::arranged(const Rectangle<double>& values,
+                              const std::vector<size_t>& rows) const {
+  require(values.shape(1) == targets_,
+          layout_.data.grouped() ? concat("a long table has one column of labels")
+                                 : concat("the problem has ", targets_, " items"),
+          ", but the values have ", values.shape(1), " columns");
+  const size_t known = layout_.source.size();
+  const size_t wanted = rows.empty() ? known : rows.size();
+  require(!needs_rows() || values.shape(0) == wanted, "there are ", values.shape(0),
+          " rows of values, but ", wanted, " rows of what is known");
+  if (layout_.data.grouped()) {
+    DecisionRows all = layout_;
+    all.data.labels = matrix_of(values).select(all.source);
+    return all;
+  }
+  for (const size_t row : rows) {
+    require(!needs_rows() || row < known, "there is no row ", row, " among the ", known,
+            " that are known");
+  }
+  const auto& all = layout_.data.known;
+  return {.data = {.labels = matrix_of(values), .known = rows.empty() ? all : all.select(rows)},
+          .source = index_range(0, values.shape(0))};
+}
 
 // It holds the functions without counting a reference, since it may end without the GIL.
 std::shared_ptr<const Problem> Description::custom(const std::stop_token& stop) const {
@@ -166,12 +132,11 @@ void bind_problems(nb::module_& module) {
           },
           "options"_a, "set"_a, "files"_a, "solve"_a.none(), "cost"_a.none());
   nb::class_<Solver>(module, "Solver")
-      .def(nb::init<Description, const std::vector<std::string>&, const Frame&>())
-      .def("solve", &Solver::solve)
-      .def("regret", &Solver::regret)
-      .def("spo_plus", &Solver::spo_plus)
-      .def("tune_loss", &Solver::tune_loss, nb::arg(), nb::arg(), nb::arg(), nb::arg(),
-           nb::arg().none());
+      .def(nb::init<Description, const std::vector<std::string>&, const Frame&, const std::string&,
+                    const std::string&>())
+      .def_prop_ro("needs_rows", &Solver::needs_rows)
+      .def("solve", solve)
+      .def("regret", regret);
 }
 
 }  // namespace pllf::python

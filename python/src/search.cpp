@@ -30,34 +30,6 @@ void interruptibly(std::stop_source& abandon, const std::function<void()>& work,
   running.get();
 }
 
-std::vector<Fold> decision_folds(const RowFolds& given, const DecisionRows& rows) {
-  std::vector<size_t> decision_of(rows.source.size());
-  for (size_t i = 0; i < rows.data.decisions(); ++i) {
-    for (size_t k = 0; k < rows.data.row_count(i); ++k) {
-      decision_of[rows.source[rows.data.first_row(i) + k]] = i;
-    }
-  }
-  const auto decisions = [&](const std::vector<size_t>& chosen) {
-    std::map<size_t, size_t> counts;
-    for (const size_t row : chosen) {
-      require(row < decision_of.size(), "cv names row ", row, " of ", decision_of.size());
-      ++counts[decision_of[row]];
-    }
-    std::vector<size_t> result;
-    for (const auto& [i, count] : counts) {
-      require(count == rows.data.row_count(i),
-              "cv splits a decision's rows or repeats one; split by groups, as GroupKFold does");
-      result.push_back(i);
-    }
-    return result;
-  };
-  std::vector<Fold> folds;
-  for (const auto& [training, validation] : given) {
-    folds.push_back({decisions(training), decisions(validation)});
-  }
-  return folds;
-}
-
 // Lines of progress, which the search's threads leave for Python's own: a notebook shows what comes
 // from others in the wrong cell.
 class Mailbox {
@@ -104,10 +76,22 @@ class Training {
       require(options_.method != "paper", "the paper's method takes no executor");
       hooks.dispatcher = [&](const JobBatch& batch) { send(batch, dispatch); };
     }
+    // The user's own solver or estimator may be tied to this thread.
+    const bool here = options_.thread_count() == 1 && dispatch.is_none() &&
+                      (!problem_.solve.is_none() || !options_.own_learners.empty());
     Mailbox mail;
+    const auto deliver = [&] {
+      for (const auto& [done, line] : mail.take()) {
+        if (!show.is_none()) show(done, line);
+      }
+    };
     ProgressText text("Tuning", bar);
     hooks.progress = [&](const Progress& progress) {
       mail.post(progress.done, text.next(progress));
+      if (!here) return;
+      const nb::gil_scoped_acquire locked;
+      deliver();
+      if (PyErr_CheckSignals() != 0) throw nb::python_error();
     };
     hooks.note = [&](const std::string& line) { mail.post(0, line); };
 
@@ -120,11 +104,11 @@ class Training {
       trained.save(folder);
       result = trained.evidence();
     };
-    interruptibly(abandon_, work, [&] {
-      for (const auto& [done, line] : mail.take()) {
-        if (!show.is_none()) show(done, line);
-      }
-    });
+    if (here) {
+      unlocked([&] { with_threads(1, work); });
+    } else {
+      interruptibly(abandon_, work, deliver);
+    }
     result["warnings"] = training_->warnings;
     if (too_few) {
       result["warnings"].push_back(
@@ -158,6 +142,7 @@ class Training {
     const Candidate ridge{.learner = ridge_pilots().at(kPenalty), .pilot = {.penalty = kPenalty}};
     const auto losses = options_.losses();
     const bool plain = (options_.model == "auto" || options_.model == ridge.learner->name()) &&
+                       options_.own_learners.empty() &&
                        (losses.empty() || losses[0] == ridge.loss) && options_.method == "auto" &&
                        hooks_.folds.empty() && !options_.folds && options_.gap == 0 &&
                        !training_->rows.data.has_sides();
@@ -195,6 +180,34 @@ class Training {
 };
 
 }  // namespace
+
+std::vector<Fold> decision_folds(const RowFolds& given, const DecisionRows& rows) {
+  std::vector<size_t> decision_of(rows.source.size());
+  for (size_t i = 0; i < rows.data.decisions(); ++i) {
+    for (size_t k = 0; k < rows.data.row_count(i); ++k) {
+      decision_of[rows.source[rows.data.first_row(i) + k]] = i;
+    }
+  }
+  const auto decisions = [&](const std::vector<size_t>& chosen) {
+    std::map<size_t, size_t> counts;
+    for (const size_t row : chosen) {
+      require(row < decision_of.size(), "cv names row ", row, " of ", decision_of.size());
+      ++counts[decision_of[row]];
+    }
+    std::vector<size_t> result;
+    for (const auto& [i, count] : counts) {
+      require(count == rows.data.row_count(i),
+              "cv splits a decision's rows or repeats one; split by groups, as GroupKFold does");
+      result.push_back(i);
+    }
+    return result;
+  };
+  std::vector<Fold> folds;
+  for (const auto& [training, validation] : given) {
+    folds.push_back({decisions(training), decisions(validation)});
+  }
+  return folds;
+}
 
 void bind_search(nb::module_& module) {
   nb::class_<Training>(module, "Training")

@@ -52,16 +52,6 @@ Pilot pilot_from_json(const json& saved) {
   return pilot;
 }
 
-LossChoice loss_from_json(const json& saved) {
-  require_keys(saved, {"name", "tilt", "bend", "given"}, "a loss");
-  const std::string name = saved.at("name");
-  const LossTraits* found = find_loss(name);
-  require(found != nullptr, "there is no loss \"", name, '"');
-  LossChoice loss{found->kind, {saved.value("tilt", 0.0), saved.value("bend", 0.0)}};
-  if (loss.kind == LossKind::given) loss.given = losses_from_json(saved.at("given"));
-  return loss;
-}
-
 }  // namespace
 
 json losses_to_json(const std::vector<Loss>& losses) {
@@ -77,6 +67,27 @@ std::vector<Loss> losses_from_json(const json& saved) {
   }
   require(!losses.empty(), "the list of losses is empty");
   return losses;
+}
+
+json loss_to_json(const LossChoice& loss) {
+  json saved{{"name", loss.name()}};
+  if (loss.open_shape()) saved.update({{"tilt", loss.shape.tilt}, {"bend", loss.shape.bend}});
+  if (!loss.given.empty()) saved["given"] = losses_to_json(loss.given);
+  if (!loss.settings.empty()) saved["settings"] = loss.settings;
+  return saved;
+}
+
+LossChoice loss_from_json(const json& saved) {
+  if (!saved.is_object() || !saved.contains("name")) {
+    return {.kind = LossKind::given, .given = losses_from_json(saved)};
+  }
+  require_keys(saved, {"name", "tilt", "bend", "given", "settings"}, "a loss");
+  const std::string name = saved.at("name");
+  const bool pieces = saved.contains("given") || name == "given";
+  auto loss = LossChoice::named(name, saved.value("settings", std::map<std::string, double>()),
+                                pieces ? losses_from_json(saved.at("given")) : std::vector<Loss>());
+  loss.shape = {saved.value("tilt", 0.0), saved.value("bend", 0.0)};
+  return loss;
 }
 
 void to_json(json& saved, const ColumnRoles& roles) {
@@ -119,10 +130,10 @@ json read_versioned(const fs::path& file) try {
   fail(file, " is damaged, or is not pllf's: ", error.what());
 }
 
-std::vector<Loss> read_losses(const fs::path& file) {
+LossChoice read_loss(const fs::path& file) {
   const auto text = read_file(file);
   try {
-    return losses_from_json(json::parse(text));
+    return loss_from_json(json::parse(text));
   } catch (const std::exception& error) {
     fail(file, ": ", error.what());
   }
@@ -171,16 +182,12 @@ json RecipeFile::to_json(const Recipe& recipe) {
   for (const Candidate& c : recipe.members) {
     json member{{"learner", c.learner->name()},
                 {"parameters", c.learner->parameters()},
-                {"loss", {{"name", c.loss.name()}}},
+                {"loss", loss_to_json(c.loss)},
                 {"basis", c.basis},
                 {"pilot", {{"log_link", c.pilot.log_link}, {"basis", c.pilot.basis}}},
                 {"weight", c.weight},
                 {"from_pilot", c.from_pilot}};
     if (c.pilot.penalty) member["pilot"]["penalty"] = *c.pilot.penalty;
-    if (c.loss.traits().has_shape) {
-      member["loss"].update({{"tilt", c.loss.shape.tilt}, {"bend", c.loss.shape.bend}});
-    }
-    if (!c.loss.given.empty()) member["loss"]["given"] = losses_to_json(c.loss.given);
     if (c.stage != Candidate::kLastStage) member["stage"] = c.stage;
     fit["members"].push_back(member);
   }

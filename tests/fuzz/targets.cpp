@@ -43,7 +43,7 @@ const Workspace& workspace() {
 }
 
 void use_losses(const fs::path& file) {
-  for (const Loss& loss : read_losses(file)) {
+  for (const Loss& loss : read_loss(file).given) {
     if (Loss::from_json(loss.to_json()) != loss) throw std::logic_error("a loss changed in JSON");
     const Dataset data{.features = Matrix<float>(4, 1, {0, 1, 2, 3}),
                        .labels = {4, 1, {1, -2, 7, 3}}};

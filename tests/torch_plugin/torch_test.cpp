@@ -3,8 +3,10 @@
 
 #include <thread>
 
+#include <ATen/autocast_mode.h>
 #include "../../torch_plugin/src/tensors.hpp"
 #include "pllf/decision_losses.hpp"
+#include "pllf/loss_kinds.hpp"
 #include "pllf/nn/loss.hpp"
 #include "pllf/nn/module.hpp"
 #include "pllf/nn/torch_services.hpp"
@@ -346,6 +348,80 @@ TEST(Mlp, SavesAModuleThatRunsWithoutPllf) {
   EXPECT_TRUE(module.forward({nn::to_tensor(x)})
                   .toTensor()
                   .allclose(tensor_of(model->predict(data.features)), 1e-5, 1e-5));
+}
+
+TEST(TorchLoss, CheckpointsKeepItsOptionsAndOnesOfL1LossStillLoad) {
+  const auto holding = [](auto criterion) {
+    auto module = std::make_shared<torch::nn::Module>();
+    module->register_module("criterion", criterion);
+    return module;
+  };
+  nn::PLLFLoss loaded(Loss::absolute());
+  auto holder = holding(loaded);
+  const auto y = torch::tensor({1.0, 1.0, kNaN});
+  std::stringstream ours;
+  std::stringstream theirs;
+  torch::save(
+      holding(nn::PLLFLoss(
+          nn::PLLFLossOptions(Loss::under_over(9, 1)).reduction(torch::kSum).skip_missing(true))),
+      ours);
+  torch::save(holding(torch::nn::L1Loss()), theirs);
+  for (auto* stream : {&ours, &theirs}) {
+    torch::load(holder, *stream);
+    EXPECT_EQ(loaded(torch::zeros({3}), y).item<double>(), 18);
+  }
+}
+
+TEST(TorchLoss, IsAFloatUnderAutocast) {
+  const Dataset data{.labels = {1, 2, {1000, 2000}}};
+  const auto zeros = torch::zeros({1, 2}, torch::kHalf);
+  at::autocast::set_autocast_enabled(at::kCPU, true);
+  const auto squared = nn::objective_loss(SquaredError(data), zeros);
+  const auto piecewise = nn::pllf_loss(zeros, zeros + 1000, Loss::under_over(100, 1));
+  at::autocast::set_autocast_enabled(at::kCPU, false);
+  EXPECT_EQ(squared.item<double>(), 2.5e6);
+  EXPECT_EQ(piecewise.item<double>(), 1e5);
+}
+
+// Every loss, on a long table with gaps and per-row costs, in both C++ plugins.
+TEST(Plugins, TrainUnderEveryLoss) {
+  Random random(1);
+  Matrix<float> x(600, 1);
+  Dataset data{.labels = {600, 1}};
+  for (size_t i = 0; i < 600; ++i) {
+    data.labels[i] = 5 + (x[i] = static_cast<float>(random.normal())) + 0.3 * random.normal();
+    if (i % 4 == 0) data.starts.push_back(i);
+  }
+  data.starts.push_back(600);
+  data.features = x;
+  const Dataset whole = data;
+  const TopK problem({2});
+  const Hindsight hindsight(problem, whole);
+  for (size_t i = 0; i < 600; i += 17) data.labels[i] = kNaN;
+  data.weights = uniform_vector(random, 600, 0.5, 2);
+  data.under = {600, 1, uniform_vector(random, 600, 1, 1.5)};
+  const double guessing = hindsight.regret(Matrix<double>(600, 1));
+  const auto features = torch::from_blob(x.data(), {600, 1});
+
+  for (const char* name : {"pllf", "margin", "spo+", "spo+report", "perturbed"}) {
+    const auto objective = make_objective(LossChoice::named(name), problem, data);
+    const auto matrix = xgb::make_matrix(x);
+    const auto booster = xgb::make_booster(matrix.get(), {{"max_depth", "3"}, {"nthread", "1"}});
+    const xgb::Objective plugin(*objective);
+    for (int round = 0; round < 15; ++round) plugin.update(booster.get(), matrix.get(), round);
+    const auto values = xgb::margins(booster.get(), matrix.get());
+    EXPECT_LT(hindsight.regret({600, 1, {values.begin(), values.end()}}), 0.15 * guessing) << name;
+
+    const auto slope = torch::full({1}, -1.0, torch::requires_grad());
+    torch::optim::Adam adam({slope}, 0.2);
+    for (int64_t first = 0; first < 150; first += 10) {
+      adam.zero_grad();
+      const auto predictions = 5 + slope * features.slice(0, 4 * first, 4 * first + 40);
+      nn::objective_loss(*objective, predictions, torch::arange(first, first + 10)).backward();
+      adam.step();
+    }
+    EXPECT_GT(slope.item<double>(), 0.5) << name;
+  }
 }
 
 }  // namespace

@@ -79,7 +79,7 @@ TEST(Train, ThePapersWholeJobMakesItsFitsAtFullLength) {
 
 TEST(JobOptions, EveryOneSurvivesJsonAndAnUnknownOneIsRefused) {
   JobOptions options = kChoice;
-  options.given_losses = {Loss::quantile(0.25)};
+  options.given_loss = {.kind = LossKind::given, .given = {Loss::quantile(0.25)}};
   options.problem.set["start"] = "charge";
   JobOptions::fields(options, [&]<class T>(const OptionInfo& option, T& value) {
     if constexpr (std::is_same_v<T, std::string>) {

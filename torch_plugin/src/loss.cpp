@@ -3,6 +3,8 @@
 #include <torch/csrc/autograd/custom_function.h>
 #include <torch/serialize/archive.h>
 
+#include <array>
+
 #include "operator.hpp"
 #include "pllf/piecewise.hpp"
 #include "tensors.hpp"
@@ -85,11 +87,19 @@ void PLLFLossImpl::save(torch::serialize::OutputArchive& archive) const {
   c10::List<std::string> losses;
   for (const Loss& loss : options.losses()) losses.push_back(loss.to_json());
   archive.write("losses", losses);
+  archive.write("reduction", int64_t{torch::enumtype::reduction_get_enum(options.reduction())});
+  archive.write("skip_missing", options.skip_missing());
 }
 
 void PLLFLossImpl::load(torch::serialize::InputArchive& archive) {
   c10::IValue saved;
-  archive.read("losses", saved);
+  if (archive.try_read("reduction", saved)) {
+    const std::array<PLLFLossOptions::reduction_t, 3> kinds{torch::kNone, torch::kMean,
+                                                            torch::kSum};
+    options.reduction(kinds.at(saved.toInt()));
+  }
+  if (archive.try_read("skip_missing", saved)) options.skip_missing(saved.toBool());
+  if (!archive.try_read("losses", saved)) return;  // As in one that was saved with `L1Loss`.
   std::vector<Loss> losses;
   for (const auto& text : saved.toListRef()) losses.push_back(Loss::from_json(text.toStringRef()));
   options.losses(std::move(losses));
@@ -100,6 +110,10 @@ torch::Tensor objective_loss(const Objective& objective, const torch::Tensor& pr
   const auto targets = static_cast<int64_t>(objective.data().targets());
   require(predictions.is_floating_point(), "the predictions must be floating point, not ",
           predictions.dtype());
+  if (predictions.element_size() < 4) {  // A half type would overflow.
+    const auto value = objective_loss(objective, predictions.to(torch::kFloat), decisions, seed);
+    return autocasting(predictions) ? value : value.to(predictions.dtype());
+  }
   require(targets == 1 || (predictions.dim() == 2 && predictions.size(1) == targets),
           "the predictions have the shape ", predictions.sizes(), ", but must be [rows, ", targets,
           "]");

@@ -1,6 +1,7 @@
 #include "operator.hpp"
 
 #include <ATen/ATen.h>
+#include <ATen/autocast_mode.h>
 #include <torch/csrc/autograd/custom_function.h>
 #include <torch/library.h>
 
@@ -166,6 +167,11 @@ bool given(const OptionalTensor& tensor) { return tensor.has_value() && tensor->
 
 }  // namespace
 
+bool autocasting(const Tensor& input) {
+  const auto device = input.device().type();
+  return at::autocast::is_autocast_available(device) && at::autocast::is_autocast_enabled(device);
+}
+
 Tensor loss_operator(const Tensor& input, const Tensor& target, Doubles breakpoints, Doubles slopes,
                      at::IntArrayRef counts, int64_t reduction, bool skip_missing,
                      const OptionalTensor& weight, const OptionalTensor& scale,
@@ -173,8 +179,8 @@ Tensor loss_operator(const Tensor& input, const Tensor& target, Doubles breakpoi
   check_shapes(input, target, counts.size());
   require(reduction >= 0 && reduction < at::Reduction::END, "there is no reduction ", reduction);
   // Half types are summed in float, as autocast does for the built-in losses.
-  const auto type = at::result_type(input, target);
-  const auto working = at::promote_types(type, at::kFloat);
+  const auto working = at::promote_types(at::result_type(input, target), at::kFloat);
+  const auto type = autocasting(input) ? working : at::result_type(input, target);
   Tensor predictions = input.to(working);
   Tensor labels = target.to(working);
   const auto losses = [&](int64_t how) {

@@ -17,7 +17,9 @@ std::string flag_of(const std::string& option) {
 
 json JobOptions::to_json() const {
   json saved{{"problem", problem.options}, {"set", problem.set}};
-  if (!given_losses.empty()) saved["given_losses"] = losses_to_json(given_losses);
+  if (!own_learners.empty())
+    saved.update({{"own_learners", own_learners}, {"own_beside", own_beside}});
+  if (given_loss) saved["given_loss"] = loss_to_json(*given_loss);
   fields(*this, [&](const OptionInfo& option, const auto& value) {
     if constexpr (requires { value.has_value(); }) {
       saved[option.name] = value ? json(*value) : json();
@@ -41,9 +43,9 @@ JobOptions JobOptions::from_json(const json& saved) {
   };
   read("problem", options.problem.options);
   read("set", options.problem.set);
-  if (unread.erase("given_losses") > 0) {
-    options.given_losses = losses_from_json(saved["given_losses"]);
-  }
+  read("own_learners", options.own_learners);
+  read("own_beside", options.own_beside);
+  if (unread.erase("given_loss") > 0) options.given_loss = loss_from_json(saved["given_loss"]);
   fields(options, [&](const OptionInfo& option, auto& value) { read(option.name, value); });
   if (!unread.empty()) fail("there is no option \"", unread.begin().key(), '"');
   options.validate();
@@ -69,14 +71,14 @@ void JobOptions::validate() const {
 }
 
 std::vector<LossChoice> JobOptions::losses() const {
-  if (!given_losses.empty()) return {{.kind = LossKind::given, .given = given_losses}};
+  if (given_loss) return {*given_loss};
   if (loss == "auto") return {};
   const auto names = loss_names();
   if (const auto place = find_name(names, loss)) return {{find_loss(names[*place])->kind}};
   if (!std::filesystem::exists(loss)) {
     fail("--loss: \"", loss, "\" is neither a file nor a loss of pllf", suggest(names, loss));
   }
-  return {{.kind = LossKind::given, .given = read_losses(loss)}};
+  return {read_loss(loss)};
 }
 
 }  // namespace pllf

@@ -41,7 +41,7 @@ std::uint64_t search_key(const TrainingTable& training, JobOptions options,
                          std::span<const Fold> folds) {
   options.problem = training.spec;
   for (const auto& name : training.spec.files()) options.problem.options[name].clear();
-  if (const auto losses = options.losses(); !losses.empty()) options.given_losses = losses[0].given;
+  if (const auto losses = options.losses(); !losses.empty()) options.given_loss = losses[0];
   options.seed = options.seed.value_or(0);
   auto steering = options.to_json();
   JobOptions::fields(options, [&](const OptionInfo& option, const auto&) {

@@ -8,7 +8,15 @@
 namespace pllf {
 namespace {
 
-Learners offered(const Learners& named, const JobOptions& options, const JobHooks& hooks) {
+Learners offered(Learners named, const JobOptions& options, const JobHooks& hooks) {
+  if (!options.own_learners.empty()) {
+    require(!options.single,
+            "single makes a model that runs without pllf; your own estimator "
+            "cannot be saved so, and tune_loss gives it alone");
+    if (!options.own_beside) named.clear();
+    for (const auto& own : options.own_learners) named.push_back(make_learner("own", own));
+    std::ranges::stable_partition(named, &Learner::takes_any_loss);
+  }
   const auto on_device = [](const auto& learner) {
     return learner_kind(learner->name()).on_device;
   };
@@ -25,6 +33,8 @@ TrainedModel by_paper(const TrainingTable& training, const JobOptions& options,
   require(options.gap == 0 && !options.folds && hooks.folds.empty(),
           "--method paper makes the paper's splits; leave out --gap and any folds");
   const auto learners = offered({paper_learner(options.model, options.device)}, options, hooks);
+  require(learners.size() == 1 && learners[0]->takes_any_loss(),
+          "--method paper needs one model, which can train under any loss");
   const auto result = tune_paper(training.rows.data, *training.problem, learners[0],
                                  {.seed = options.seed.value_or(0),
                                   .progress = hooks.progress,

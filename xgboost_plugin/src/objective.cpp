@@ -48,52 +48,80 @@ void require_same_features(BoosterHandle booster, DMatrixHandle matrix) {
   }
 }
 
+// XGBoost forgets an `updater` of the user's whenever other parameters are set without it.
+Parameters own_updater(std::string_view config) {
+  if (config.find(R"("specified_updater":true)") == std::string_view::npos) return {};
+  return {{"updater", std::string(setting(config, "updater"))}};
+}
+
 void start_booster(BoosterHandle booster, DMatrixHandle matrix, const pllf::Objective& objective,
                    const AllReduce& cluster) {
-  set_parameters(booster, {{"num_target", to_text(objective.data().targets())}});
-  const bool chosen = setting(configuration(booster), "boost_from_average") == "0";
-  if (on_any_worker(chosen || !field(matrix, "base_margin").empty(), cluster)) return;
-  const auto constant = objective.constant({}, cluster);
-  const std::vector<float> floats(constant.begin(), constant.end());
-  set_parameters(booster, {{"base_score", "[" + to_text(floats) + "]"}});
+  const auto config = configuration(booster);
+  Parameters changes = own_updater(config);
+  // One that only changes trees has set its own aside, and keeps their intercept.
+  if (!changes.empty() &&
+      (changes["updater"].starts_with("refresh") || changes["updater"].starts_with("prune")))
+    return;
+  changes["num_target"] = to_text(objective.data().targets());
+  const bool chosen = setting(config, "boost_from_average") == "0";
+  if (!on_any_worker(chosen || !field(matrix, "base_margin").empty(), cluster)) {
+    const auto constant = objective.constant({}, cluster);
+    changes["base_score"] =
+        "[" + to_text(std::vector<float>(constant.begin(), constant.end())) + "]";
+  }
+  set_parameters(booster, changes);
+}
+
+// The least, over the targets, of how far the labels typically lie from their mean.
+template <class T>
+double least_spread(std::span<const T> labels, size_t targets, const AllReduce& cluster) {
+  const auto mean = [&](auto term) { return label_means<T>(labels, targets, {}, term, cluster); };
+  const auto centres = mean([&](size_t i) { return labels[i]; });
+  double least = 1;
+  for (const double root :
+       mean([&](size_t i) { return std::sqrt(std::abs(labels[i] - centres[i % targets])); })) {
+    if (root > 1e-9) least = std::min(least, root * root);
+  }
+  return least;
 }
 
 // XGBoost makes no split that gains less than 1e-6, whatever the labels' units. For small labels
-// the gradient is therefore given in a larger unit, and for that round the parameters change so
-// that the same trees come out.
-class SmallUnit {
+// both derivatives are therefore multiplied by one factor, which is the same in every round, and so
+// for that round are the parameters that are measured in them.
+class Magnified {
  public:
-  SmallUnit(BoosterHandle booster, const std::string& config, double typical) : booster_(booster) {
-    if (typical > 0.1) return;
+  Magnified(BoosterHandle booster, const std::string& config, double spread) : booster_(booster) {
+    if (spread > 0.1) return;
     auto trees = json::parse(config).at("learner").at("gradient_booster");
     if (trees.contains("gbtree")) trees = json(trees["gbtree"]);
     if (!trees.contains("tree_train_param")) return;
-    unit_ = std::exp2(std::floor(std::log2(typical)));
-    const std::map<std::string, int> powers{
-        {"eta", 1},    {"learning_rate", 1}, {"gamma", -2},         {"min_split_loss", -2},
-        {"alpha", -1}, {"reg_alpha", -1},    {"max_delta_step", -1}};
-    Parameters scaled;
-    for (const auto& [name, power] : powers) {
+    factor_ = std::exp2(std::min(-2 * std::floor(std::log2(spread)), 90.0));
+    Parameters scaled = original_ = own_updater(config);
+    for (const char* name : {"gamma", "min_split_loss", "alpha", "reg_alpha", "lambda",
+                             "reg_lambda", "min_child_weight"}) {
       original_[name] = trees["tree_train_param"].at(name);
       double value = 0;
       from_text(original_[name], value);
-      scaled[name] = to_text(static_cast<float>(value * std::pow(unit_, power)));
+      scaled[name] = to_text(static_cast<float>(value * factor_));
     }
     set_parameters(booster, scaled);
   }
-  SmallUnit(const SmallUnit&) = delete;
-  SmallUnit& operator=(const SmallUnit&) = delete;
-  ~SmallUnit() {
+  Magnified(const Magnified&) = delete;
+  Magnified& operator=(const Magnified&) = delete;
+  ~Magnified() {
     for (const auto& [name, value] : original_) {
       XGBoosterSetParam(booster_, name.c_str(), value.c_str());
     }
   }
 
-  double unit() const { return unit_; }
+  void apply(std::span<float> derivatives) const {
+    if (factor_ == 1) return;
+    for (float& one : derivatives) one *= static_cast<float>(factor_);
+  }
 
  private:
   BoosterHandle booster_;
-  double unit_ = 1;
+  double factor_ = 1;
   Parameters original_;
 };
 
@@ -158,25 +186,20 @@ void Objective::update(BoosterHandle booster, DMatrixHandle matrix, int round) c
     // Not from `round`, which starts again when training goes on.
     std::int64_t seed = 0;
     from_text(setting(config, "seed"), seed);
-    const std::vector<double> values(batch.predictions.begin(), batch.predictions.end());
-    smoothing = ObjectiveDerivatives()(binding_->objective(), values, Random(seed, trained).bits(),
-                                       derivatives, {}, cluster);
-    const auto& weights = binding_->objective().data().weights;
-    count_far_rows(derivatives.hessian, targets, std::vector<float>(weights.begin(), weights.end()),
-                   cluster);
+    smoothing = differentiate(binding_->objective(), batch.predictions,
+                              Random(seed, trained).bits(), derivatives, cluster);
   } else {
     smoothing = differentiate(losses_, batch, derivatives, cluster);
     count_far_rows(derivatives.hessian, targets, batch.weights, cluster);
   }
 
-  double smallest = 1;
-  for (const double typical : smoothing) {
-    if (typical > 1e-18) smallest = std::min(smallest, typical);
+  double spread = 1;
+  if (std::ranges::min(smoothing) < 1) {  // Otherwise the labels cannot be small.
+    spread = binding_ ? least_spread<double>(binding_->objective().data().labels, targets, cluster)
+                      : least_spread(batch.labels, targets, cluster);
   }
-  const SmallUnit small(booster, config, smallest);
-  if (small.unit() != 1) {
-    for (float& gradient : derivatives.gradient) gradient *= static_cast<float>(1 / small.unit());
-  }
+  const Magnified magnified(booster, config, spread);
+  magnified.apply({storage.get(), 2 * size});
   boost(booster, matrix, round, targets, derivatives);
 }
 

@@ -25,6 +25,12 @@ std::vector<double> differentiate(std::span<const Loss> losses, Batch<float> bat
 void differentiate_by_leaf(const Loss& loss, Batch<float> batch, std::span<const float> moves,
                            const TreeDerivatives& out);
 
+/// The same under any objective and for any number of targets. Only a piecewise loss's curvature is
+/// pooled by leaf; any other's is pooled over all rows.
+void differentiate_by_leaf(const Objective& objective, std::span<const double> predictions,
+                           std::span<const float> moves, std::uint64_t seed,
+                           const TreeDerivatives& out);
+
 /// Rows far from their predictions have a tiny Hessian, so XGBoost's `min_child_weight` of 1 would
 /// never give them a leaf. This raises theirs to a sum of 2, or to 0.1 each if that is less.
 void count_far_rows(std::span<float> hessian, size_t targets, std::span<const float> weights,
@@ -42,6 +48,11 @@ class ObjectiveDerivatives {
  private:
   std::vector<double> gradient_, curvature_;
 };
+
+/// The same from a framework's floats, with `count_far_rows`. Returns the typical residuals.
+std::vector<double> differentiate(const Objective& objective, std::span<const float> predictions,
+                                  std::uint64_t seed, const TreeDerivatives& out,
+                                  const AllReduce& reduce = {});
 
 /// The labels in a row, which a worker without rows learns from the others.
 size_t count_targets(size_t labels, size_t rows, const AllReduce& reduce);

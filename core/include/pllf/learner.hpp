@@ -72,6 +72,11 @@ class Learner {
   /// on to the last ones only where they promise more.
   virtual int doublings() const { return 0; }
 
+  /// If not, a search gives it only `SquaredError`.
+  virtual bool takes_any_loss() const { return true; }
+  /// If not, a search gives it the features as they are, and derives none for it.
+  virtual bool takes_any_features() const { return true; }
+
   virtual std::string name() const { return "custom"; }
   /// What a summary calls its models.
   virtual std::string title() const { return name(); }

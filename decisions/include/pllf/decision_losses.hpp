@@ -1,71 +1,73 @@
 #pragma once
 
-#include "pllf/objective.hpp"
-#include "pllf/regret.hpp"
+#include "pllf/solver_objective.hpp"
 
-/// Objectives that solve the decision problem at each evaluation. Below, c is a decision's true
-/// costs, p its predicted ones, w*(c) a minimiser and z*(c) its cost.
+/// Losses that draw the predicted costs towards those under which the true best decision wins. See
+/// also `regret_losses.hpp`, `ranking_loss.hpp` and `margin_loss.hpp`.
 namespace pllf {
-
-/// A missing label is taken to equal its prediction, and gets no gradient.
-class SolverObjective : public Objective {
- public:
-  bool calls_solver() const final { return true; }
-  bool sees_level() const final { return false; }
-
- protected:
-  /// Throws `Error` unless the problem's cost is linear. The hindsight must outlive this.
-  SolverObjective(const Hindsight& hindsight, double report);
-
-  struct Case {
-    size_t index;
-    Instance instance;
-    std::span<const double> truth, predicted, best;
-    std::uint64_t seed;
-    std::span<double> costs, rival;  ///< Scratch, the sizes of `truth` and `best`.
-  };
-  /// One decision's loss. Adds its gradient in p to `gradient`.
-  virtual double loss(const Case& one, std::span<double> gradient) const = 0;
-  /// The cost of the best decision less that of a minimiser, both under `one.costs`. Adds
-  /// `factor` times their difference to `gradient`.
-  double excess(const Case& one, double factor, std::span<double> gradient) const;
-
- private:
-  double compute(const Request& request) const final;
-  void fill_curvature(const Request& request, std::span<const double> gradient) const;
-
-  const Hindsight* hindsight_;
-  double report_;
-  std::vector<char> relaxable_;
-};
 
 /// Elmachtoub and Grigas's SPO+: (2p - c) . w*(c) - z*(2p - c), a convex bound on the regret.
 class SpoPlus final : public SolverObjective {
  public:
   /// Adds `report` times the squared error |p - c|^2.
   explicit SpoPlus(const Hindsight& hindsight, double report = 0)
-      : SolverObjective(hindsight, report) {}
+      : SolverObjective(hindsight, {.report = report}) {}
+  SpoPlus(const Hindsight& hindsight, const SolverOptions& options)
+      : SolverObjective(hindsight, options) {}
   explicit SpoPlus(Hindsight&&, double = 0) = delete;
+  SpoPlus(Hindsight&&, const SolverOptions&) = delete;
 
  private:
   double loss(const Case& one, std::span<double> gradient) const override;
 };
 
-/// The perturbed Fenchel-Young loss, whose gradient is E[w*(c) - w*(p + sigma Z)] / sigma. The
-/// draws of the normal Z depend only on the request's seed and the decision.
+/// Normal noise Z on the predicted costs. Its draws depend only on the request's seed and the
+/// decision.
+struct Perturbation {
+  double sigma;  ///< In the labels' units, unless it multiplies.
+  int draws = 3;
+  /// Gives p exp(sigma Z - sigma^2 / 2), which keeps the costs' signs, in place of p + sigma Z.
+  bool multiplies = false;
+};
+
+/// The perturbed Fenchel-Young loss of Berthet and others (2020), whose gradient is
+/// E[w*(c) - w*(p + sigma Z)] / sigma; or, if the noise multiplies, that of Dalle and others
+/// (2022).
 class PerturbedLoss final : public SolverObjective {
  public:
-  struct Options {
-    double sigma;  ///< In the labels' units.
-    int draws = 3;
-  };
-  PerturbedLoss(const Hindsight& hindsight, Options options);
-  PerturbedLoss(Hindsight&&, Options) = delete;
+  using Options = Perturbation;
+  PerturbedLoss(const Hindsight& hindsight, Options noise, const SolverOptions& options = {});
+  PerturbedLoss(Hindsight&&, Options, const SolverOptions& = {}) = delete;
 
  private:
   double loss(const Case& one, std::span<double> gradient) const override;
 
-  Options options_;
+  Options noise_;
+};
+
+/// The Fenchel-Young loss of the regularised problem, min p . w + strength |w|^2 / 2 over the
+/// mixtures of decisions. Its gradient is w*(c) less that minimiser.
+class RegularisedLoss final : public SolverObjective {
+ public:
+  RegularisedLoss(const Hindsight& hindsight, double strength, const SolverOptions& options = {});
+  RegularisedLoss(Hindsight&&, double, const SolverOptions& = {}) = delete;
+
+ private:
+  double loss(const Case& one, std::span<double> gradient) const override;
+
+  double strength_;
+};
+
+/// Tang and Khalil's CaVE (2024): 1 less the cosine between p and its projection on the cone of the
+/// costs under which w*(c) is best.
+class ConeLoss final : public SolverObjective {
+ public:
+  explicit ConeLoss(const Hindsight& hindsight, const SolverOptions& options = {})
+      : SolverObjective(hindsight, options) {}
+  explicit ConeLoss(Hindsight&&, const SolverOptions& = {}) = delete;
+
+ private:
+  double loss(const Case& one, std::span<double> gradient) const override;
 };
 
 }  // namespace pllf

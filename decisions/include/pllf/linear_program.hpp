@@ -41,6 +41,7 @@ class LinearProgram final : public Problem {
   double sign() const override;
   size_t extra_variables() const override;
   bool expensive() const override { return true; }
+  bool slow() const override;
 
   /// The names of a decision's variables: the items, then the rest.
   const std::vector<std::string>& variables() const;

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "pllf/loss.hpp"
+#include "pllf/loss_memory.hpp"
 #include "pllf/objective.hpp"
 #include "pllf/problem.hpp"
 
@@ -60,7 +61,7 @@ class Rivals {
 
 /// A piecewise linear loss of the errors in the cost margins between rival decisions,
 /// sum_j L(d_j . (c - p)), plus `item_weight` times the loss of the items' own errors. It calls no
-/// solver. The rivals must outlive it.
+/// solver. The rivals must outlive it. It takes `under` and `over` as a `SolverObjective` does.
 class MarginLoss final : public Objective {
  public:
   MarginLoss(const Dataset& data, const Rivals& rivals, Loss loss, double item_weight = 0.03);
@@ -76,6 +77,24 @@ class MarginLoss final : public Objective {
   const Rivals* rivals_;
   Loss loss_;
   double item_weight_;
+};
+
+/// The margin loss with no pilot: each evaluation draws rivals around the predictions that it is
+/// given. The hindsight must outlive it.
+class LiveMarginLoss final : public Objective {
+ public:
+  LiveMarginLoss(const Hindsight& hindsight, Loss loss, int draws = 4, Solving solving = {});
+  LiveMarginLoss(Hindsight&&, Loss, int = 0, Solving = {}) = delete;
+
+  bool sees_level() const override { return false; }
+  bool calls_solver() const override { return true; }
+
+ private:
+  double compute(const Request& request) const override;
+
+  PooledProblem solver_;
+  Loss loss_;
+  int draws_;
 };
 
 }  // namespace pllf

@@ -83,6 +83,8 @@ class Problem {
   virtual bool linear() const { return true; }
   /// Whether a solve takes long enough (tens of microseconds) to be worth sparing.
   virtual bool expensive() const { return false; }
+  /// Whether it may take a millisecond or more, so that searches train mostly on known solutions.
+  virtual bool slow() const { return false; }
   /// Set if the regret is itself a two-slope loss of each item's residual.
   virtual std::optional<MissCosts> miss_costs(const Instance& /*instance*/, size_t /*item*/) const {
     return std::nullopt;

@@ -7,3 +7,4 @@
 #include "pllf/problems/newsvendor.hpp"
 #include "pllf/problems/portfolio.hpp"
 #include "pllf/problems/top_k.hpp"
+#include "pllf/problems/tour.hpp"

@@ -64,21 +64,22 @@ Rivals::Rivals(const Problem& problem, const Dataset& data, const Matrix<double>
   require(pilot.rows() == data.rows() && pilot.cols() == data.targets(),
           "the pilot's predictions must have the labels' shape");
   const size_t total = data.decisions();
-  require(options.draws >= 2 && total >= 2, "rivals need at least two draws and two decisions");
+  require(options.draws >= 2, "rivals need at least two draws");
   data.validate();
   Matrix<double> errors = pilot;
   for (size_t i = 0; i < errors.size(); ++i) {
-    require(std::isfinite(pilot[i]), "the pilot's predictions must be finite");
+    require(std::isfinite(pilot[i]), "the predictions that rivals are drawn around must be finite");
     errors[i] = cost_error(sign_, data.labels[i], pilot[i]);
   }
 
+  const size_t others = std::max<size_t>(total, 2) - 1;  // A lone decision has its own errors.
   const auto draw_rivals = [&](size_t i, Scratch& scratch, Drawn& own) {
     const auto instance = Instance::of(data, i, data.targets());
     const auto draws = static_cast<size_t>(options.draws);
     Random random(options.seed, i);
     Matrix<double> solutions(draws, instance.items + problem.extra_variables());
     for (size_t draw = 0; draw < draws; ++draw) {
-      const auto noise = data.part(errors, (i + 1 + random.below(total - 1)) % total);
+      const auto noise = data.part(errors, (i + 1 + random.below(others)) % total);
       const double reach = random.below(2) == 0 ? options.reach : -options.reach;
       to_costs(problem, data.part(pilot, i), scratch.costs);
       for (size_t j = 0, k = 0; j < instance.items; ++j, k = k + 1 < noise.size() ? k + 1 : 0) {
@@ -189,7 +190,7 @@ double MarginLoss::compute_part(const Request& request) const {
         {.gradient = std::span(slopes).subspan(first, count),
          .hessian = bends.empty() ? std::span<double>() : std::span(bends).subspan(first, count)});
   };
-  const double value = sum(0, items, 1) + sum(items, terms - items, rivals_->relative_spread());
+  double value = sum(0, items, 1) + sum(items, terms - items, rivals_->relative_spread());
 
   // (d . e)^2 <= |d|_1 sum_j |d_j| e_j^2 spreads a margin's curvature over its items.
   for (size_t k = 0, m = items; k < requested.decisions.size(); ++k) {
@@ -204,10 +205,45 @@ double MarginLoss::compute_part(const Request& request) const {
     }
   }
   for (size_t e = 0; e < items; ++e) {
-    if (!request.gradient.empty()) request.gradient[e] = weights[e] > 0 ? sign * slopes[e] : 0;
+    slopes[e] = weights[e] > 0 ? sign * slopes[e] : 0;
     if (!bends.empty()) request.curvature[e] = weights[e] > 0 ? bends[e] : 0;
   }
+  for (size_t k = 0; data().has_sides() && k < requested.decisions.size(); ++k) {
+    value += take_sides(data(), requested.decisions[k], requested.part(request.predictions, k),
+                        requested.part(std::span(slopes), k));
+  }
+  std::copy_n(slopes.begin(), request.gradient.size(), request.gradient.begin());
   return value;
+}
+
+LiveMarginLoss::LiveMarginLoss(const Hindsight& hindsight, Loss loss, int draws, Solving solving)
+    : Objective(hindsight.data()),
+      solver_(hindsight, std::move(solving)),
+      loss_(std::move(loss)),
+      draws_(draws) {}
+
+double LiveMarginLoss::compute(const Request& request) const {
+  const Requested requested(data(), request);
+  const Dataset part = data().select_labels(requested.decisions);
+  // The part scales its weights to a mean of 1 again.
+  double unit = 0;
+  for (const size_t row : data().rows_of(requested.decisions)) unit += weight(row);
+  unit /= static_cast<double>(part.rows());
+  double value = 0;
+  if (unit > 0) {
+    value = solver_.evaluating(!request.gradient.empty(), [&] {
+      const Matrix<double> around(part.rows(), part.targets(),
+                                  {request.predictions.begin(), request.predictions.end()});
+      const Rivals rivals(solver_, part, around, {.draws = draws_, .seed = request.seed});
+      Request whole = request;
+      whole.decisions = {};
+      return MarginLoss(part, rivals, loss_).evaluate(whole);
+    });
+  }
+  for (const auto out : {request.gradient, request.curvature}) {
+    for (double& derivative : out) derivative = unit > 0 ? unit * derivative : 0;
+  }
+  return unit * value;
 }
 
 }  // namespace pllf

@@ -151,6 +151,7 @@ class LinearProgram::Solver {
         columns_(columns_of(program_, options.items)),
         highs_(program_) {
     sign = program_.maximize ? -1 : 1;
+    discrete = std::ranges::any_of(program_.variables, [](auto& v) { return v.whole || v.semi; });
     for (const size_t j : columns_) {
       if (variables.size() >= items) known_costs.push_back(sign * program_.variables[j].cost);
       variables.push_back(program_.variables[j].name);
@@ -223,6 +224,7 @@ class LinearProgram::Solver {
 
   size_t items;
   double sign;
+  bool discrete;
   std::vector<double> known_costs;
   std::vector<std::string> variables;
 
@@ -269,6 +271,7 @@ double LinearProgram::cost(const Instance& instance, std::span<const double> cos
 }
 
 void LinearProgram::check(const Instance& instance) const { solver_->check(instance); }
+bool LinearProgram::slow() const { return solver_->discrete; }
 double LinearProgram::sign() const { return solver_->sign; }
 size_t LinearProgram::extra_variables() const { return solver_->known_costs.size(); }
 const std::vector<std::string>& LinearProgram::variables() const { return solver_->variables; }

@@ -59,6 +59,8 @@ struct Schema {
   static Schema fit(const Table& table, const ColumnRoles& layout,
                     std::span<const std::string> problem_columns = {},
                     const EarlierTable* before = nullptr, bool plain = false);
+  /// The items that a long table's column names, in their natural order.
+  static std::vector<std::string> items_in(const Table& table, const std::string& column);
   /// Throws `Error` for a role among those that the user gave which came to nothing.
   void require_effect(const Table& table, const ColumnRoles& given,
                       const EarlierTable* before) const;

@@ -187,6 +187,14 @@ class Roles {
 
 }  // namespace
 
+std::vector<std::string> Schema::items_in(const Table& table, const std::string& column) {
+  const Keys keys(table, table.column(column));
+  const auto ranks = keys.ranks();
+  std::vector<std::string> names(ranks.size());
+  for (size_t k = 0; k < ranks.size(); ++k) names[ranks[k]] = keys.names[k];
+  return names;
+}
+
 Schema Schema::fit(const Table& table, const ColumnRoles& layout,
                    std::span<const std::string> problem_columns, const EarlierTable* before,
                    bool plain) {
@@ -204,10 +212,7 @@ Schema Schema::fit(const Table& table, const ColumnRoles& layout,
             "a long table has one target column, but --targets matches ", schema.targets.size());
     require(table.column(layout.item) != table.column(layout.group),
             "--group and --item name the same column");
-    const Keys items(table, table.column(layout.item));
-    const auto ranks = items.ranks();
-    schema.items.resize(ranks.size());
-    for (size_t k = 0; k < ranks.size(); ++k) schema.items[ranks[k]] = items.names[k];
+    schema.items = items_in(table, layout.item);
   }
   require(schema.targets.size() <= kMostItems, "there are ", schema.targets.size(),
           " targets; the limit is ", kMostItems);

@@ -34,6 +34,9 @@ struct LearnerKind {
 template <class Tag>
 LearnerKind describe_learner();
 
+/// Tells how to make the learners of the name "own", which are a Python user's estimators.
+void offer_own_learners(LearnerKind::Made (*make)(const Parameters&));
+
 /// The quickest first, which is the order that the search wants.
 const std::vector<LearnerKind>& learner_kinds();
 /// Throws `Error` if there is none.

@@ -29,8 +29,10 @@ struct RecipeFile {
   bool lists_by_order = false;
 };
 
-/// Reads one loss, or a list with one for each target.
-std::vector<Loss> read_losses(const std::filesystem::path& file);
+/// Reads a piecewise loss, a list with one for each target, or a loss by name with its settings.
+LossChoice read_loss(const std::filesystem::path& file);
+LossChoice loss_from_json(const nlohmann::json& saved);
+nlohmann::json loss_to_json(const LossChoice& loss);
 
 nlohmann::json losses_to_json(const std::vector<Loss>& losses);
 std::vector<Loss> losses_from_json(const nlohmann::json& saved);

@@ -37,4 +37,13 @@ GaResult evolve(const std::vector<double>& breakpoints,
                 const GaOptions& options = {}, const ProgressCallback& progress = {},
                 const Dispatcher& dispatcher = {});
 
+/// The same, for a function that gives the regrets of a whole generation's new losses.
+GaResult evolve_generations(
+    const std::vector<double>& breakpoints,
+    const std::function<std::vector<double>(const std::vector<Loss>&)>& regrets, std::uint64_t seed,
+    const GaOptions& options = {});
+
+/// The paper's breakpoints, for residuals of this standard deviation. Its own were of 75.
+std::vector<double> paper_breakpoints(double deviation = 75);
+
 }  // namespace pllf

@@ -26,7 +26,9 @@ struct Candidate {
 
   std::string describe() const;
   /// Whether its loss is, and no link bends that.
-  bool consistent() const { return loss.traits().consistent && !pilot.log_link; }
+  bool consistent() const {
+    return loss.traits().consistent && loss.given.empty() && !pilot.log_link;
+  }
   bool operator==(const Candidate&) const = default;
 
   std::shared_ptr<const Learner> learner;

@@ -16,4 +16,20 @@ std::vector<SlopeShape> shape_design();
 SlopeShape best_shape(std::span<const std::vector<double>> regrets,
                       std::span<const double> weights = {});
 
+/// A shape that is applied to the errors less this share of their decision's mean.
+struct CentredShape {
+  SlopeShape shape;
+  double centring = 0;
+};
+
+struct LowestPoint {
+  CentredShape point;
+  std::vector<double> shares;  ///< The quadratic's value there, as a mix of the design's regrets.
+};
+
+/// The same for `shape_design` followed by any centred shapes, and pulled towards `usual`.
+LowestPoint lowest_point(std::span<const CentredShape> design,
+                         std::span<const std::vector<double>> regrets,
+                         std::span<const double> weights, CentredShape usual);
+
 }  // namespace pllf

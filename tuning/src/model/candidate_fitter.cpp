@@ -25,24 +25,37 @@ std::unique_ptr<Model> fit_in(DerivedKinds basis, const Learner& learner, const 
 
 }  // namespace
 
-Dataset with_miss_costs(Dataset data, const Problem& problem) {
-  for (auto* side : {&data.under, &data.over}) {
-    if (side->empty()) *side = {data.rows(), data.targets(), std::vector(data.labels.size(), 1.0)};
-  }
-  for (size_t i = 0; i < data.decisions(); ++i) {
-    const auto instance = Instance::of(data, i, data.targets());
-    for (size_t item = 0; item < instance.items; ++item) {
-      const auto costs = problem.miss_costs(instance, item).value_or(MissCosts{1, 1});
-      data.part(data.under, i)[item] *= costs.under;
-      data.part(data.over, i)[item] *= costs.over;
-    }
-  }
-  return data;
-}
+// Each is worked out on first use, and then shared.
+class CandidateFitter::Inputs final : public LossInputs {
+ public:
+  Inputs(const CandidateFitter& fitter, const Candidate& candidate)
+      : LossInputs(candidate.loss), fitter_(fitter), pilot_(candidate.pilot) {}
 
-bool has_miss_costs(const Problem& problem, const Dataset& data) {
-  return problem.miss_costs(Instance::of(data, 0, data.targets()), 0).has_value();
-}
+  const Dataset& data() const override { return fitter_.data_; }
+  const Dataset& labels() const override { return *scale().plain; }
+  const Dataset& costed_labels() const override {
+    return fitter_.has_miss_costs_ ? scale().costed : labels();
+  }
+  const Dataset& shifted_labels() const override {
+    const bool right = !fitter_.has_miss_costs_ && scale().link.identity();
+    return right ? labels() : fitter_.fitted(pilot_).shifted;
+  }
+  std::vector<double> spreads() const override { return fitter_.fitted(pilot_).spreads; }
+  double margin_spread() const override { return fitter_.rivals(pilot_).spread(); }
+  const Hindsight& hindsight() const override { return fitter_.hindsight(); }
+  Solving solving() const override { return {share_to_solve(fitter_.problem_)}; }
+  // The pilot's rivals spare the solver, unless the settings are about calling it.
+  std::unique_ptr<Objective> on_margins(const Loss& loss) const override {
+    if (!choice().settings.empty()) return LossInputs::on_margins(loss);
+    return std::make_unique<MarginLoss>(data(), fitter_.rivals(pilot_), loss);
+  }
+
+ private:
+  const Scale& scale() const { return fitter_.scale(pilot_.log_link); }
+
+  const CandidateFitter& fitter_;
+  const Pilot& pilot_;
+};
 
 CandidateFitter::CandidateFitter(const Dataset& data, const Problem& problem, Options options)
     : data_(data),
@@ -139,7 +152,7 @@ Candidate CandidateFitter::level_candidate() const {
 
 std::vector<Loss> CandidateFitter::standalone_losses(const Candidate& candidate) const {
   if (!candidate.loss.traits().has_breakpoints) return {};
-  auto each = LossInputs(*this, candidate).pieces();
+  auto each = Inputs(*this, candidate).pieces();
   if (!has_miss_costs_ || !candidate.loss.given.empty()) return each;
   const Dataset& costed = scale(candidate.pilot.log_link).costed;
   for (size_t row = 1; row < costed.rows(); ++row) {
@@ -163,7 +176,7 @@ std::unique_ptr<Objective> CandidateFitter::objective(const Candidate& candidate
   require_suitable(candidate.loss, problem_, data_);
   require(!loss.on_decisions || !options_.difference, "the ", loss.name,
           " loss cannot be fitted to a difference");
-  auto made = loss.make({*this, candidate});
+  auto made = loss.make(Inputs(*this, candidate));
   const Scale& on = scale(candidate.pilot.log_link);
   if (!loss.on_decisions || on.link.identity()) return made;
   return std::make_unique<LinkedObjective>(std::move(made), on.link, *on.plain);
@@ -200,29 +213,6 @@ Predictor CandidateFitter::fit_all(std::span<const Candidate> candidates,
   run_jobs(candidates.size(),
            [&](size_t k) { predictor.members[k] = fit(candidates[k], {}, stop); });
   return predictor;
-}
-
-std::vector<Loss> LossInputs::pieces() const {
-  const auto make = choice().traits().pieces;
-  return make != nullptr ? make(*this) : std::vector<Loss>();
-}
-
-const Dataset& LossInputs::costed_labels() const {
-  return fitter_.has_miss_costs_ ? fitter_.scale(candidate_.pilot.log_link).costed : labels();
-}
-
-const Dataset& LossInputs::shifted_labels() const {
-  if (!fitter_.has_miss_costs_ && fitter_.scale(candidate_.pilot.log_link).link.identity()) {
-    return labels();
-  }
-  return fitter_.fitted(candidate_.pilot).shifted;
-}
-
-double LossInputs::deviation() const {
-  const auto mean = SquaredError(data()).constant();
-  return kTiny + std::sqrt(average(data().means([&](size_t i) {
-           return std::pow(data().labels[i] - mean[i % mean.size()], 2);
-         })));
 }
 
 }  // namespace pllf

@@ -1,10 +1,9 @@
 #pragma once
 
-#include <cmath>
 #include <functional>
-#include <numbers>
 
 #include "model/feature_cache.hpp"
+#include "model/loss_inputs.hpp"
 #include "pllf/levels.hpp"
 #include "pllf/margin_loss.hpp"
 #include "pllf/regret.hpp"
@@ -48,7 +47,7 @@ class CandidateFitter {
   std::optional<double> level() const { return level_; }
 
  private:
-  friend class LossInputs;
+  class Inputs;
 
   /// The labels on a link's scale: as they are, and with the problem's under and over costs.
   struct Scale {
@@ -84,49 +83,5 @@ class CandidateFitter {
   OncePerKey<Pilot, Rivals> rivals_;
   OncePerKey<int, Hindsight> hindsight_;
 };
-
-/// What a candidate's loss can be made of. Each is worked out on first use, and then shared.
-class LossInputs {
- public:
-  LossInputs(const CandidateFitter& fitter, const Candidate& candidate)
-      : fitter_(fitter), candidate_(candidate) {}
-
-  const LossChoice& choice() const { return candidate_.loss; }
-  std::vector<Loss> pieces() const;
-
-  /// The training rows as they are.
-  const Dataset& data() const { return fitter_.data_; }
-  /// On the scale of the candidate's link.
-  const Dataset& labels() const { return *fitter_.scale(candidate_.pilot.log_link).plain; }
-  /// The same with the problem's under and over costs, if it has any.
-  const Dataset& costed_labels() const;
-  /// The same, moved so that their mean is right for the problem: by a safety stock, or a log's
-  /// bias.
-  const Dataset& shifted_labels() const;
-
-  /// Per target, of the pilot's residuals.
-  const std::vector<double>& spreads() const { return fitter_.fitted(candidate_.pilot).spreads; }
-  /// Of the labels themselves, so that a loss's constants can be free of their units.
-  double deviation() const;
-  const Rivals& rivals() const { return fitter_.rivals(candidate_.pilot); }
-  const Hindsight& hindsight() const { return fitter_.hindsight(); }
-
- private:
-  const CandidateFitter& fitter_;
-  const Candidate& candidate_;
-};
-
-/// Whether the regret is a two-slope loss of each item's residual.
-bool has_miss_costs(const Problem& problem, const Dataset& data);
-/// With those two slopes multiplied into `under` and `over`.
-Dataset with_miss_costs(Dataset data, const Problem& problem);
-
-inline constexpr double kTiny = 1e-30;  ///< The spread of labels that are fitted exactly.
-
-/// Per target, the standard deviation that normal errors of these sizes would have.
-std::vector<double> robust_spreads(const Dataset& data, auto residual) {
-  return data.means(
-      [&](size_t i) { return kTiny + std::sqrt(std::numbers::pi / 2) * std::abs(residual(i)); });
-}
 
 }  // namespace pllf

@@ -63,10 +63,16 @@ size_t GaOptions::offspring() const {
   return static_cast<size_t>(crossover_rate * static_cast<double>(population) / 2 + 1e-9);
 }
 
-GaResult evolve(const std::vector<double>& breakpoints,
-                const std::function<double(const Loss&)>& regret, std::uint64_t seed,
-                const GaOptions& options, const ProgressCallback& progress,
-                const Dispatcher& dispatcher) {
+std::vector<double> paper_breakpoints(double deviation) {
+  std::vector<double> breakpoints{-150, -100, -70, -50, -10, 0, 10, 20, 40, 60, 90, 160};
+  for (double& t : breakpoints) t *= deviation / 75;
+  return breakpoints;
+}
+
+GaResult evolve_generations(
+    const std::vector<double>& breakpoints,
+    const std::function<std::vector<double>(const std::vector<Loss>&)>& regrets, std::uint64_t seed,
+    const GaOptions& options) {
   require(options.population >= 2 && options.generations >= 1 && options.tournament >= 1 &&
               options.crossover_rate >= 0 && options.crossover_rate <= 1 &&
               options.mutation_scale >= 0 && options.mutation_decay >= 0,
@@ -82,21 +88,16 @@ GaResult evolve(const std::vector<double>& breakpoints,
 
   std::vector<Individual> population;
   std::vector<double> history;
-  std::mutex reporting;
-  Progress state{0, std::numeric_limits<double>::infinity()};
   for (size_t generation = 1; generation <= options.generations; ++generation) {
-    const auto compute = [&](size_t i) {
-      return JobResult{{regret(to_loss(breakpoints, untried[i].sizes))}};
-    };
-    const auto accept = [&](size_t i, const JobResult& result) {
-      untried[i].regret = result.scores.at(0);
-      require(!std::isnan(untried[i].regret), "a candidate's regret is not a number");
-      const std::scoped_lock lock(reporting);
-      state.done += 1 / static_cast<double>(options.fits());
-      state.best_regret = std::min(state.best_regret, untried[i].regret);
-      if (progress) progress(state);
-    };
-    dispatch(dispatcher, {untried.size(), {}, compute, accept});
+    std::vector<Loss> losses;
+    for (const auto& one : untried) losses.push_back(to_loss(breakpoints, one.sizes));
+    const auto found = regrets(losses);
+    require(found.size() == losses.size(), "there are ", found.size(), " regrets for ",
+            losses.size(), " losses");
+    for (size_t i = 0; i < untried.size(); ++i) {
+      untried[i].regret = found[i];
+      require(!std::isnan(found[i]), "a candidate's regret is not a number");
+    }
     population.resize(options.population - untried.size());
     population.insert(population.end(), untried.begin(), untried.end());
     std::ranges::stable_sort(population, {}, &Individual::regret);
@@ -104,6 +105,28 @@ GaResult evolve(const std::vector<double>& breakpoints,
     untried = breed(population, generation, options, random);
   }
   return {to_loss(breakpoints, population.front().sizes), history};
+}
+
+GaResult evolve(const std::vector<double>& breakpoints,
+                const std::function<double(const Loss&)>& regret, std::uint64_t seed,
+                const GaOptions& options, const ProgressCallback& progress,
+                const Dispatcher& dispatcher) {
+  std::mutex reporting;
+  Progress state{0, std::numeric_limits<double>::infinity()};
+  const auto regrets = [&](const std::vector<Loss>& losses) {
+    std::vector<double> found(losses.size());
+    const auto compute = [&](size_t i) { return JobResult{{regret(losses[i])}}; };
+    const auto accept = [&](size_t i, const JobResult& result) {
+      found[i] = result.scores.at(0);
+      const std::scoped_lock lock(reporting);
+      state.done += 1 / static_cast<double>(options.fits());
+      state.best_regret = std::min(state.best_regret, found[i]);
+      if (progress) progress(state);
+    };
+    dispatch(dispatcher, {losses.size(), {}, compute, accept});
+    return found;
+  };
+  return evolve_generations(breakpoints, regrets, seed, options);
 }
 
 }  // namespace pllf

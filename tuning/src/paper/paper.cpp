@@ -43,10 +43,9 @@ PaperSearch search_paper(const Dataset& training, const Dataset& validation, con
       return Candidate{.learner = learner, .loss = {.kind = LossKind::given, .given = {loss}}};
     };
 
-    std::vector<double> breakpoints{-150, -100, -70, -50, -10, 0, 10, 20, 40, 60, 90, 160};
-    const double scale = options.breakpoint_scale ? *options.breakpoint_scale
-                                                  : fitter.residual_deviation({.penalty = 0}) / 75;
-    for (double& t : breakpoints) t *= scale;
+    const auto breakpoints =
+        paper_breakpoints(options.breakpoint_scale ? 75 * *options.breakpoint_scale
+                                                   : fitter.residual_deviation({.penalty = 0}));
     const auto regret = [&](const Loss& loss) {
       const Member member = fitter.fit(under(loss));
       return hindsight.regret(predict(member, *member.model, held_out, fitter.level()));

@@ -33,6 +33,12 @@ Portfolio::Portfolio(const CandidateFitter& fitter, const Problem& problem,
       options_(options),
       losses_(suitable_losses(problem, fitter.data(), options.losses)),
       ridge_(options.pilots.at({})) {
+  if (!learners[0]->takes_any_loss()) {
+    const auto squared = std::ranges::count(losses_, LossChoice());
+    require(squared > 0 && options.losses.size() <= 1 && fitter.data().scales.empty(), "the ",
+            learners[0]->title(), " model takes only squared error; choose another model or loss");
+    losses_ = {LossChoice()};
+  }
   // Squared error cannot tell which of the other losses would decide well.
   if (!by_regret && std::ranges::count(losses_, LossChoice()) > 0) losses_ = {LossChoice()};
 }
@@ -88,6 +94,7 @@ Candidate Portfolio::make(size_t learner, const Footing& footing, const Pilot& p
     candidate.pilot.basis.codes = false;
     candidate.basis.codes = options_.derived.codes && !candidate.learner->splits();
     candidate.basis.pilot = options_.derived.pilot && candidate.from_pilot;
+    if (!candidate.learner->takes_any_features()) candidate.basis = {};
   }
   return candidate;
 }
@@ -95,7 +102,8 @@ Candidate Portfolio::make(size_t learner, const Footing& footing, const Pilot& p
 Portfolio::Candidates Portfolio::shapes(const Footing& footing, const LossChoice& loss) const {
   Candidates candidates;
   for (const SlopeShape shape : shape_design()) {
-    candidates.push_back(make(0, footing, footing.leader, {loss.kind, shape}, true));
+    candidates.push_back(
+        make(0, footing, footing.leader, {loss.kind, shape, {}, loss.settings}, true));
     // So many have no time for a path of penalties.
     if (learners_[0] == options_.pilots.path) candidates.back().learner = ridge_;
   }
@@ -105,7 +113,9 @@ Portfolio::Candidates Portfolio::shapes(const Footing& footing, const LossChoice
 Portfolio::Candidates Portfolio::members(const Footing& footing, size_t learner) const {
   Candidates candidates;
   const auto add = [&](const Pilot& pilot, const LossChoice& loss, bool from_pilot) {
-    const Candidate candidate = make(learner, footing, pilot, loss, from_pilot);
+    const Candidate candidate =
+        make(learner, footing, pilot, learners_[learner]->takes_any_loss() ? loss : LossChoice(),
+             from_pilot);
     if (std::ranges::count(candidates, candidate) == 0) candidates.push_back(candidate);
   };
   const auto solver =

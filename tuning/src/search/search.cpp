@@ -82,7 +82,7 @@ class Search {
       round(0.05, stop_, [&](const Run&) -> auto& { return set_ups; }, choose_pilots);
     }
     for (const LossChoice& loss : portfolio_.losses()) {
-      if (loss.traits().has_shape && folds_.by_regret()) choose_shape(loss);
+      if (loss.open_shape() && folds_.by_regret()) choose_shape(loss);
     }
     const auto keep = [](Run& run, Outcomes found) {
       std::ranges::move(found, std::back_inserter(run.outcomes));

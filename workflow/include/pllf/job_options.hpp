@@ -105,13 +105,17 @@ struct JobOptions {
 
   Spelling spelling() const { return {decimal.empty() ? '\0' : decimal[0], date_format}; }
   int thread_count() const { return static_cast<int>(std::min<size_t>(threads, 4096)); }
-  /// What `loss` and `given_losses` ask for. Empty for all that suit the problem.
+  /// What `loss` and `given_loss` ask for. Empty for all that suit the problem.
   std::vector<LossChoice> losses() const;
 
   ColumnRoles roles = {};
   ProblemSpec problem = {};
   std::string model = "auto", method = "auto", loss = "auto";
-  std::vector<Loss> given_losses = {};  ///< In place of a file of them.
+  /// The parameters of learners of the name "own". They take the place of `model`, unless
+  /// `own_beside` is set.
+  std::vector<Parameters> own_learners = {};
+  bool own_beside = false;
+  std::optional<LossChoice> given_loss = {};  ///< In place of a file that holds it.
   std::optional<double> time_limit = {};
   std::optional<size_t> folds = {};
   size_t gap = 0;

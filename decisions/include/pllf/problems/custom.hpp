@@ -31,6 +31,7 @@ class CustomProblem final : public Problem {
   double sign() const override { return options_.maximize ? -1 : 1; }
   bool linear() const override { return !options_.cost; }
   bool expensive() const override { return true; }
+  bool slow() const override { return true; }
 
  private:
   std::vector<double> values(std::span<const double> costs) const;

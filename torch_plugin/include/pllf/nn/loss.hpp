@@ -55,7 +55,7 @@ class PLLFLossImpl : public torch::nn::Cloneable<PLLFLossImpl> {
 
   void reset() override {}
   void pretty_print(std::ostream& stream) const override;
-  /// The breakpoints and slopes are saved, but are not buffers: `.to(kHalf)` must not round them.
+  /// The options are saved, but are not buffers: `.to(kHalf)` must not round them.
   void save(torch::serialize::OutputArchive& archive) const override;
   void load(torch::serialize::InputArchive& archive) override;
 
