@@ -117,13 +117,37 @@ def ratios(bench: Path, name: str, model: str, cache: Path | None) -> dict[str, 
     }
 
 
+def restraint(tables: int = 100) -> None:
+    """The reported gain against the true one, on generated choices among three items."""
+    model, problem = clone(MODELS["xgboost"]).set_params(n_estimators=15), pllf.Choice()
+    for signal, shared in [(0, 1), (0.5, 1), (0.5, 3)]:
+        claims = covered = 0
+        gains = []
+        for seed in range(tables):
+            rng = np.random.default_rng(seed)
+            X = rng.normal(size=(4400, 3))
+            y = signal * X + shared * rng.normal(size=(len(X), 1)) + 0.5 * rng.normal(size=X.shape)
+            tuned = pllf.tune_loss(model, X[:400], y[:400], problem, progress=False)
+            squared, ours = (
+                problem.regret(pllf.fit(model, loss, X[:400], y[:400]).predict(X[400:]), y[400:])
+                for loss in (pllf.SquaredError(), tuned)
+            )
+            gains.append([tuned.gain.mean, (squared - ours).mean()] / squared.mean())
+            claims += tuned.gain.low > 0
+            covered += tuned.gain.low <= (squared - ours).mean() <= tuned.gain.high
+        print(signal, shared, *np.mean(gains, 0).round(3), claims, covered, sep=" | ", flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("bench", type=Path)
     parser.add_argument("cases", nargs="*")
     parser.add_argument("--models", nargs="+", choices=MODELS, default=list(MODELS))
     parser.add_argument("--cache", type=Path, help="keeps the fits, so that a run can go on")
+    parser.add_argument("--restraint", action="store_true", help="check the claims instead")
     args = parser.parse_args()
+    if args.restraint:
+        return restraint()
     sys.path.insert(0, str(args.bench))
     names = args.cases or [
         case.name

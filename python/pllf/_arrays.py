@@ -70,6 +70,23 @@ def in_step(rows: Any, values: Any, what: str) -> Any:
     return values
 
 
+def rows_of_each(tables: dict[str, Any], rows: Sequence[int]) -> dict[str, Any]:
+    """These rows of each array or frame. Names, numbers and None stay as they are."""
+
+    def part(table: Any) -> Any:
+        if hasattr(table, "iloc"):
+            return table.iloc[rows]
+        if is_frame(table):
+            return table.take(rows) if hasattr(table, "take") else table[list(rows)]
+        return (
+            table
+            if np.ndim(table) == 0
+            else (table if hasattr(table, "detach") else np.asanyarray(table))[rows]
+        )
+
+    return {name: part(table) for name, table in tables.items()}
+
+
 def unmasked(values: Any) -> Any:
     """With NaN in place of what a NumPy masked array hides."""
     if isinstance(values, np.ma.MaskedArray) and values.dtype.kind in "biufO":

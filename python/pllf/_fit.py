@@ -33,7 +33,7 @@ def fit(model: Any, loss: AnyLoss, X: Any, y: Any = None) -> Any:
     missing labels, and may be left out if the loss is bound.
     """
     require_framework(model)
-    return _fit(model, _losses.on_labels(loss, y), X, y is None or np.ndim(y) == 1)
+    return _fit(model, _losses.on_labels(loss, X, y), X, y is None or np.ndim(y) == 1)
 
 
 def require_framework(model: object) -> None:

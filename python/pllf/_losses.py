@@ -13,6 +13,11 @@ from ._arrays import Doubles
 from ._core import Loss
 from ._problems import BUILT_IN, Problem, as_problem
 
+NAME_THE_ITEMS = (
+    "The problem goes by its items' names, which the framework does not show; give the loss "
+    "items=y.columns, or bind it to y with pllf.bind"
+)
+
 
 class DecisionLoss:
     """A loss by its name, such as "spo+", "margin" or "centred", which any adapter takes.
@@ -88,7 +93,12 @@ class DecisionLoss:
                 "column; give it all their columns, or a long table's groups, with pllf.bind"
             )
         if width not in self._solvers:
-            self._solvers[width] = self._posed()._solver(labels, None, self.items)
+            try:
+                self._solvers[width] = self._posed()._solver(labels, None, self.items)
+            except _core.Error as error:
+                if '"y0"' in str(error):
+                    raise _core.Error(f"{error}. {NAME_THE_ITEMS}") from None
+                raise
         costs = {} if weights is None else {"weights": _arrays.rectangle(weights, "the weights")}
         return _core.bind(self._solvers[width], self.to_json(), labels, [], costs, memory)
 
@@ -131,7 +141,10 @@ class BoundLoss:
         places = np.random.default_rng(seed).permutation(count)[self._decision_of]
         batch = places // max(1, round(size * count / len(places)))
         order = np.argsort(places, kind="stable")
-        yield from np.split(order, np.flatnonzero(np.diff(batch[order])) + 1)
+        cuts = np.flatnonzero(np.diff(batch[order])) + 1
+        if size > 1:  # A lone last row would break a batch norm.
+            cuts = cuts[cuts < len(order) - 1]
+        yield from np.split(order, cuts)
 
     def _count(self, rows: list[int]) -> float:
         """What a mean over these rows, or all, divides by: the weight of their labels or, for a
@@ -142,6 +155,13 @@ class BoundLoss:
         else:
             shares = 1 / self._sizes[self._decision_of[chosen]]
         return float(shares @ self._weights[chosen] if self._weights.size else shares.sum())
+
+    def _part(self, rows: Sequence[int]) -> "BoundLoss":
+        """On some of its rows."""
+        decisions = self._decision_of[rows]
+        if (np.bincount(decisions)[decisions] != self._sizes[decisions]).any():
+            raise ValueError("these rows part a decision; give folds that keep each one whole")
+        return bind(self._loss, **_arrays.rows_of_each(self._arguments, rows))
 
     def _fresh(self) -> Self:
         """With nothing remembered from earlier training."""
@@ -208,39 +228,49 @@ def bind(
     and `over` per label.
     """
     own = named(loss)
+    rows = {"known": known, "group": group, "item": item}
     costs = {"weights": weights, "under": under, "over": over, "scale": scale}
-    arguments = {"y": y, "known": known, "group": group, "item": item, **costs}
+    rows, costs = ({k: _arrays.in_step(y, v, k) for k, v in one.items()} for one in (rows, costs))
     names = _arrays.target_names(y)
-    if names and own.items:
-        y, names = _arrays.in_order(y, own.items, must_match=True), own.items
-        if names != _arrays.target_names(arguments["y"]):
-            raise ValueError(f"the loss is for the columns {names}; give y in that order")
+    if names and own.items and list(map(_core.fold, names)) != list(map(_core.fold, own.items)):
+        raise ValueError(
+            f"the loss is for the columns {own.items}, in that order, but y has {names}"
+        )
     labels = _arrays.rectangle(y, "y")
-    given = {}
-    for name, values in costs.items():
-        if values is not None:
-            values = _arrays.in_order(_arrays.in_step(y, values, name), names)
-            given[name] = _fitted(values, name, labels.shape, name in ("under", "over"))
-    known = _arrays.in_step(y, known, "known")
+    given = {
+        name: _fitted(
+            _arrays.in_order(values, names), name, labels.shape, name in ("under", "over")
+        )
+        for name, values in costs.items()
+        if values is not None
+    }
+    layout = rows
     if own._traits["by_item"] and own.problem is None:
-        known = group = item = None  # Its rows are independent, so any mini-batch will do.
+        layout = dict.fromkeys(rows)  # Its rows are independent, so any mini-batch will do.
     elif group is None and labels.shape[1] == 1 and not own._traits["by_item"]:
         raise ValueError(
             f"the {own.name} loss compares a decision's items; give a long table's group"
         )
-    solver = own._posed()._solver(labels, known, names or own.items, group, item)
-    return BoundLoss(_core.bind(solver, own.to_json(), labels, [], given, None), own, arguments)
+    solver = own._posed()._solver(labels, names=names or own.items, **layout)
+    core = _core.bind(solver, own.to_json(), labels, [], given, None)
+    return BoundLoss(core, own, {"y": y, **rows, **costs})
 
 
-def on_labels(loss: AnyLoss, y: Any) -> BoundLoss:
-    """For one fit: the loss bound to `y`, or to the rows that it has if those are the same."""
+def on_labels(loss: AnyLoss, X: Any, y: Any) -> BoundLoss:
+    """For one fit to `X`: the loss bound to `y`, or to its own rows if those are the same."""
+    y = _arrays.in_step(X, y, "y")
     if not isinstance(loss, BoundLoss):
         if y is None:
             raise ValueError("give the labels y, or a loss that pllf.bind has bound to them")
         return bind(loss, y)
+    own = loss._arguments.get("y")
+    if own is None or (paired := _arrays.in_step(X, own, "the bound labels")) is own:
+        loss = loss._fresh()
+    else:
+        loss = loss._part(own.index.get_indexer(paired.index))
     if y is not None and not np.array_equal(_arrays.rectangle(y, "y"), loss.labels, equal_nan=True):
         raise ValueError("the loss is bound to other rows than y; bind it to these with pllf.bind")
-    return loss._fresh()
+    return loss
 
 
 def _fitted(values: Any, name: str, shape: tuple[int, ...], per_label: bool) -> Doubles:

@@ -2,7 +2,7 @@
 
 import re
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -48,14 +48,15 @@ class Program:
         writers = {"pyomo": _write_pyomo, "pulp": _write_pulp}
         if (library := library_of(model)) not in writers:
             raise TypeError(f"expected a file, or a model of Pyomo or PuLP, not {model!r}")
-        by_name = isinstance(items, Mapping) and all(isinstance(key, str) for key in items)
+        by_name = hasattr(items, "keys") and all(isinstance(key, str) for key in items)
         listed = [] if items is None else items.values() if hasattr(items, "values") else items
-        self._variables = [getattr(one, "name", one) for one in listed]
+        wanted = {getattr(one, "name", one): one for one in listed}
+        self._variables = list(wanted)
         self._labels = list(items) if by_name else self._variables
         self.items = self._labels if by_name else None
         with tempfile.TemporaryDirectory() as folder:
             file = Path(folder, "model.mps")
-            self._tokens = writers[library](model, set(self._variables), file)
+            self._tokens, self._rows = writers[library](model, wanted, file)
             self._text = file.read_text()
 
     def text(self, items: Sequence[str]) -> str:
@@ -73,17 +74,23 @@ class Program:
             )
         if spaced := [item for item in items if len(item.split()) != 1]:
             raise ValueError(f'the item "{spaced[0]}" names a variable, so it can have no spaces')
-        names = {self._tokens[variable]: item for variable, item in zip(own, items, strict=True)}
-        others = set(self._tokens.values()) - set(names)
-        names |= {token: f"{token}_" for token in others.intersection(items)}
+        # The file has made-up names, which nothing else in it can be mistaken for.
+        names = {
+            token: re.sub(r"\s", "_", name)
+            for name, token in [*self._tokens.items(), *self._rows.items()]
+        }
+        names = {token: name + "_" * (name in items) for token, name in names.items()}
+        names |= {self._tokens[variable]: item for variable, item in zip(own, items, strict=True)}
         return re.sub(r"(?<= )\S+", lambda word: names.get(word[0], word[0]), self._text)
 
 
 # Each writes a copy whose objective has the wanted variables, since a writer drops those that
-# nothing uses. It returns the variables' names in the file, by their own names.
+# nothing uses. It returns the names in the file of the variables and of the rows, by their own.
+Tokens = tuple[dict[str, str], dict[str, str]]
+_PLACEHOLDER = 0.123456789  # A predicted cost, which no known one is likely to cancel.
 
 
-def _write_pyomo(model: Any, wanted: set[str], file: Path) -> dict[str, str]:
+def _write_pyomo(model: Any, wanted: dict[str, Any], file: Path) -> Tokens:
     from pyomo import environ
 
     model = model.clone()
@@ -94,14 +101,32 @@ def _write_pyomo(model: Any, wanted: set[str], file: Path) -> dict[str, str]:
             "that are known"
         )
     variables = list(model.component_data_objects(environ.Var))
-    objectives[0].expr += sum(0.123456789 * one for one in variables if one.name in wanted)
-    _, key = model.write(str(file), io_options={"symbolic_solver_labels": True})
-    tokens = model.solutions.symbol_map[key].byObject
-    return {one.name: tokens[id(one)] for one in variables if id(one) in tokens}
+    for one in variables:
+        if one.fixed and one.name in wanted:  # The writer would turn it into a number.
+            one.bounds, one.fixed = (one.value, one.value), False
+    objectives[0].expr += sum(_PLACEHOLDER * one for one in variables if one.name in wanted)
+    symbols = model.solutions.symbol_map[model.write(str(file))[1]]
+    rows = {one.name: token for token, one in symbols.aliases.items() if token.startswith("c_")}
+    return {v.name: symbols.byObject[id(v)] for v in variables if id(v) in symbols.byObject}, rows
 
 
-def _write_pulp(model: Any, wanted: set[str], file: Path) -> dict[str, str]:
-    del wanted  # It writes every variable that it has been shown.
+def _write_pulp(model: Any, wanted: dict[str, Any], file: Path) -> Tokens:
     model = model.deepcopy()
-    model.writeMPS(str(file))
-    return {one.name: one.name for one in model.variables()}
+    own = {one.name: one for one in model.variables()}
+    terms = [
+        own.get(name, one)
+        for name, one in wanted.items()
+        if name in own or not isinstance(one, str)
+    ]
+    if terms:
+        known = 0 if model.objective is None else model.objective
+        model.setObjective(sum(_PLACEHOLDER * one for one in terms) + known)
+    written = model.writeMPS(str(file), rename=True)
+    if isinstance(written[1], dict):
+        variables, rows = written[1:3]
+    else:  # From PuLP 4 on.
+        variables = dict(zip(written[3], written[0], strict=True))
+        rows = dict(zip((one.name for one in model.constraints()), written[1], strict=True))
+    if dummy := variables.pop("__dummy", None):  # What PuLP puts into an empty objective.
+        file.write_text(re.sub(rf"(?m)^.* {dummy} .*\n", "", file.read_text()))
+    return variables, rows

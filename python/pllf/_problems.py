@@ -93,7 +93,9 @@ class Problem:
         """
         rows = self._rows(values, "values", group)
         flat = _arrays.numbers(values, "values").ndim == 1
-        known = _arrays.in_step(values, known, "known")
+        known, group, item = (
+            _arrays.in_step(values, one, "the rows") for one in (known, group, item)
+        )
         decisions = self._solver(rows, known, _arrays.target_names(values), group, item).solve(rows)
         return decisions.ravel() if group is not None or flat else decisions
 
@@ -110,7 +112,9 @@ class Problem:
         names = _arrays.target_names(true)
         predicted = _arrays.in_order(_arrays.in_step(true, predicted, "predicted"), names)
         ours, theirs = self._rows(predicted, "predicted", group), self._rows(true, "true", group)
-        known = _arrays.in_step(true, known, "known")
+        known, group, item = (
+            _arrays.in_step(true, one, "the rows") for one in (known, group, item)
+        )
         return self._solver(theirs, known, names, group, item).regret(ours, theirs)
 
     @staticmethod
@@ -137,6 +141,10 @@ class Problem:
                 raise ValueError("every edge must be (from, to), or every edge (name, from, to)")
             if len(self._edges[0]) == 3:
                 self._items = list(dict.fromkeys(str(edge[0]) for edge in self._edges))
+
+    def _orders_its_items(self) -> bool:
+        """Whether a graph or a matrix names them, in an order that the labels' need not be."""
+        return self._items is not None and not self._option_of("program")
 
     def _option_of(self, kind: str) -> str | None:
         options = _KINDS.get(self._options["problem"], {}).get("options", [])

@@ -17,6 +17,7 @@ class Bridged(torch.nn.Module):
     """A loss that may be worked out by the library, on the processor."""
 
     reduction: str
+    _piecewise_linear = False  # Then its second derivative is known, and is 0.
 
     def __init__(self) -> None:
         super().__init__()
@@ -106,8 +107,10 @@ def _(input: Tensor, *_: object) -> tuple[Tensor, Tensor]:
     return input.new_empty(()), input.new_empty(input.shape)
 
 
-def _remember(ctx: Any, inputs: object, output: tuple[Tensor, Tensor]) -> None:
-    ctx.save_for_backward(output[1])
+def _remember(ctx: Any, inputs: tuple[Any, ...], output: tuple[Tensor, Tensor]) -> None:
+    ctx.save_for_backward(
+        output[1].detach() if _modules[inputs[-1]]._piecewise_linear else output[1]
+    )
     ctx.set_materialize_grads(False)
 
 

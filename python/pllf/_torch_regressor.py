@@ -47,10 +47,17 @@ class Regressor:
         vars(self).update(parameters)
         return self
 
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import RegressorTags, Tags, TargetTags
+
+        return Tags(
+            "regressor", TargetTags(True, multi_output=True), regressor_tags=RegressorTags()
+        )
+
     def fit(self, X: Any, y: Any = None) -> Self:
         """`y` may be left out if the loss is bound."""
         loss = SquaredError() if self.loss is None else self.loss
-        bound = _losses.on_labels(loss, y)
+        bound = _losses.on_labels(loss, X, y)
         self._names = _arrays.target_names(X)
         values = _arrays.rectangle(X, "X")
         if len(values) != len(bound.labels):

@@ -92,6 +92,10 @@ class Loss:
             raise TypeError("validation takes losses that pllf.bind has bound to those rows")
         if self.validation and not isinstance(self.loss, BoundLoss):
             raise ValueError("validation is only for a loss that pllf.bind has bound")
+        own = self.loss
+        unnamed = isinstance(own, _losses.DecisionLoss) and not own.items and own.problem
+        if unnamed and unnamed._orders_its_items():
+            raise ValueError(_losses.NAME_THE_ITEMS)
         self._seen: list[tuple[Floats, Floats, Rows]] = []
         self._used = False
 

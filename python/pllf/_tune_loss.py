@@ -83,9 +83,7 @@ class _Task:
         by_column = own.name in ("given", "squared")
         if self.per_row["weights"] is not None or (self.needs_rows and not by_column):
             given = {"y": self.y, **self.per_row}
-            for name, values in given.items():
-                if rows is not None and values is not None and not isinstance(values, str):
-                    given[name] = _safe_indexing(values, rows)
+            given = given if rows is None else _arrays.rows_of_each(given, rows)
             if by_column:
                 own = DecisionLoss.from_json(text)
             return _losses.bind(own, **given)
@@ -151,6 +149,7 @@ def tune_loss(
         _arrays.in_step(X, _arrays.unmasked(y), "y"),
         _arrays.in_step(X, weights, "weights"),
     )
+    group, item = _arrays.in_step(X, group, "group"), _arrays.in_step(X, item, "item")
     folds, count = folds_of(cv, X, y, groups)
     if method not in ("auto", "paper"):
         raise ValueError(f'method must be "auto" or "paper", not {method!r}')

@@ -30,6 +30,7 @@ class _Run:
 
     last: Doubles
     owed: Doubles | None = None  # The intercept, until the trees hold all of it.
+    first_gradient: Any = None
     steps: int = 0
 
 
@@ -50,6 +51,7 @@ class Objective:
         self._loss, self.intercept = _trees.Loss(loss, validation), intercept
         # Per Dataset, since the folds of `lightgbm.cv` share one objective.
         self._runs: weakref.WeakKeyDictionary[object, _Run] = weakref.WeakKeyDictionary()
+        self._parts: weakref.WeakKeyDictionary[object, _trees.Loss] = weakref.WeakKeyDictionary()
 
     @property
     def loss(self) -> Any:
@@ -89,17 +91,23 @@ class Objective:
         return "pllf", rows.mean_loss(predictions), False
 
     def _unpack(self, first: Any, second: Any, weight: Any) -> tuple[Rows, Any]:
+        data = None
         if isinstance(second, lightgbm.Dataset):
-            first, second, weight = second.get_label(), first, second.get_weight()
-        rows = self._rows(first, weight)
+            data, first, second, weight = second, second.get_label(), first, second.get_weight()
+        rows = self._rows(first, weight, data)
         if np.size(second) != np.prod(rows.shape):
             raise ValueError(
                 f"the loss has {rows.shape[1]} targets; set num_class to that, and metric to 'None'"
             )
         return rows, second
 
-    def _rows(self, labels: Any, weight: Any) -> Rows:
+    def _rows(self, labels: Any, weight: Any, data: Any = None) -> Rows:
         own = self._loss.loss
+        chosen = getattr(data, "used_indices", None)
+        if isinstance(own, BoundLoss) and chosen is not None and len(chosen) < len(own.labels):
+            if data not in self._parts:  # As the folds of `lightgbm.cv` are.
+                self._parts[data] = _trees.Loss(own._part(chosen))
+            return self._parts[data].rows(labels, weight, (len(labels),))
         if isinstance(own, list) and len(own) > 1:
             raise ValueError(
                 "LightGBM holds one target; give it one loss, or bind the losses to all the labels "
@@ -121,13 +129,15 @@ def _carrying(run: _Run, rows: Rows, now: Doubles, moves: Floats) -> tuple[Float
     moved = np.atleast_1d(now.mean(axis=0))
     gradient, hessian = rows.by_leaf(now + owed - moved, moves, run.steps)
     if not first:
-        # A move that the trees' own steps could explain says little of the rate.
-        clear = np.abs(moved) > np.abs(gradient).mean(axis=0)
-        rate = np.clip(moved / np.where(clear & (owed != 0), owed, np.inf), 0, 1)
-        owed, run.owed = (owed - moved) / np.where(rate > 0, rate, 1), None
+        # Each leaf moved its rows by the rate times their mean gradient.
+        pushed = -float((run.first_gradient * now).sum())
+        rate = float((hessian * now * now).sum()) / pushed if pushed > 0 else 1
+        owed, run.owed = (owed - moved) / rate, None
+    gradient = gradient - hessian * owed.astype(np.float32)
+    run.first_gradient = gradient if first else None
     # With such weights no penalty holds the leaves back, or makes a split of them seem to lose.
     heavy = np.float32(2**30)
-    return heavy * (gradient - hessian * owed.astype(np.float32)), heavy * hessian
+    return heavy * gradient, heavy * hessian
 
 
 def train(
@@ -170,7 +180,9 @@ def train(
         wanted = str(params.get("boost_from_average")).lower() not in ("false", "-")
         constants = [0.0] * width
         if wanted and _field(train_set, "init_score") is None:
-            rows = objective._rows(_field(train_set, "label"), _field(train_set, "weight"))
+            rows = objective._rows(
+                _field(train_set, "label"), _field(train_set, "weight"), train_set
+            )
             constants = rows.best_constant()
             options["callbacks"] = [*(options.get("callbacks") or []), *_keeping(constants, params)]
             stack.enter_context(_starting_from(constants, datasets))
@@ -202,7 +214,7 @@ def refit(
     loss. Each keeps `decay_rate` of its value. `learning_rate` is the one that it trained with."""
     if not 0 <= decay_rate <= 1:
         raise ValueError(f"decay_rate must lie between 0 and 1, not {decay_rate}")
-    bound = _losses.on_labels(loss, y)
+    bound = _losses.on_labels(loss, X, y)
     rows, booster = Rows(bound._core), lightgbm.Booster(model_str=booster.model_to_string())
     leaves = np.asarray(booster.predict(X, pred_leaf=True)).reshape(rows.shape[0], -1)
     constants = np.array(rows.best_constant())

@@ -253,6 +253,8 @@ class SPOPlusLoss(Bridged):
     them, and each call gives its `rows` of that: their positions, or a mask.
     """
 
+    _piecewise_linear = True
+
     def __init__(self, problem: Any, reduction: str = "mean", known: Any = None) -> None:
         super().__init__()
         self.problem, self.reduction, self.known = problem, reduction, known

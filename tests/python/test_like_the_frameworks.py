@@ -70,6 +70,23 @@ def test_lgbm_regressor_gets_its_intercept(params):
         assert pinball(model.fit(X, Y)) < 1.1 * pinball(exact)
 
 
+@pytest.mark.parametrize("level", [0, 3, 30])
+def test_the_intercept_is_there_after_two_rounds_at_any_level(level):
+    y, objective = Y - Y.mean() + level, pllf.lightgbm.Objective(pllf.SquaredError())
+    model = lightgbm.LGBMRegressor(objective=objective, n_estimators=2, **QUIET).fit(X, y)
+    assert model.predict(X).mean() == pytest.approx(level, abs=0.01)
+
+
+def test_lightgbm_cross_validates_a_bound_loss():
+    y = 10 + X + RNG.normal(0, 0.01, X.shape)
+    objective = pllf.lightgbm.Objective(pllf.bind(pllf.DecisionLoss("spo+", pllf.Choice()), y))
+    params = {"objective": objective, "num_class": 3, "metric": "None", **QUIET}
+    log = lightgbm.cv(
+        params, lightgbm.Dataset(X, y[:, 0]), 30, nfold=2, stratified=False, feval=objective.metric
+    )
+    assert log["valid pllf-mean"][-1] < 0.3 * log["valid pllf-mean"][1]
+
+
 def test_lightgbm_takes_a_subset_a_file_and_few_rows():
     whole = pinball(pllf.lightgbm.train(LOSS, QUIET, lightgbm.Dataset(X, Y), 30))
     lightgbm.Dataset(X, Y, params=QUIET).save_binary("rows.bin")

@@ -12,6 +12,8 @@ import pllf.xgboost
 import pytest
 import torch
 import xgboost
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 ITEMS = 4
 SHAPE = pllf.Loss([-1, 0, 1], [-2, -1, 1, 2])
@@ -185,6 +187,45 @@ def test_a_loss_with_a_pool_trains_alike_each_time(train):
     X, y = wide()
     loss = pllf.DecisionLoss("perturbed", pllf.Knapsack([1, 2, 3, 2], 4), solved=0.2)
     np.testing.assert_array_equal(train(loss, X, y)(X), train(loss, X, y)(X))
+
+
+def test_a_problem_that_goes_by_names_needs_the_labels_names():
+    X, y = wide()
+    labels = pd.DataFrame(y, columns=[*"dcba"])
+    problem = pllf.ShortestPath([("a", 0, 1), ("b", 1, 3), ("c", 0, 3), ("d", 0, 3)], 0, 3)
+    for unnamed in (problem, pllf.Knapsack(dict.fromkeys("abcd", 1), 2)):
+        with pytest.raises(ValueError, match=r"items=y\.columns"):
+            by_xgb_regressor(pllf.DecisionLoss("spo+", unnamed), X, labels)
+    named = by_xgb_regressor(pllf.DecisionLoss("spo+", problem, items=labels.columns), X, labels)
+    bound = by_xgb_regressor(pllf.bind(pllf.DecisionLoss("spo+", problem), labels), X, labels)
+    np.testing.assert_allclose(named(X), bound(X), atol=1e-3)
+
+
+def test_pandas_rows_are_paired_by_their_labels():
+    (X, y), index = wide(), [f"row {i}" for i in range(300)]
+    X, y = pd.DataFrame(X, index), pd.Series(y[:, 0], index)
+    day, trees = pd.Series(np.arange(300) // 3, index), xgboost.XGBRegressor(n_estimators=3)
+    loss, mixed = pllf.DecisionLoss("spo+", pllf.Choice()), y.sample(frac=1, random_state=0)
+    for model in (trees, pllf.torch.Regressor(torch.nn.Linear(ITEMS, 1), epochs=2)):
+        for same in (
+            [(SHAPE, y), (SHAPE, mixed)],
+            [
+                (pllf.bind(loss, y, group=day, item=y.rank()), None),
+                (pllf.bind(loss, mixed, group=day, item=y.rank()), None),
+            ],
+        ):
+            fits = (pllf.fit(model, own, X, labels).predict(X) for own, labels in same)
+            np.testing.assert_array_equal(*fits)
+    assert pllf.Choice().regret(-y, y, group=day[mixed.index]).mean() == pytest.approx(
+        np.ptp(y.to_numpy().reshape(-1, 3), axis=1).mean()
+    )
+
+
+def test_a_pipeline_may_end_in_a_module_with_a_batch_norm():
+    X, y = wide(count=129)
+    module = torch.nn.Sequential(torch.nn.BatchNorm1d(ITEMS), torch.nn.Linear(ITEMS, ITEMS))
+    steps = make_pipeline(StandardScaler(), pllf.torch.Regressor(module, rate=0.05))
+    assert share_of_regret(pllf.Choice(), pllf.fit(steps, SHAPE, X, y).predict(X), y) < 0.2
 
 
 def test_settings_and_tables_that_a_loss_cannot_use_are_refused():

@@ -97,8 +97,8 @@ def in_pyomo():
 
 def in_pulp():
     model = pulp.LpProblem("pack", pulp.LpMaximize)
-    take = [pulp.LpVariable(name, cat="Binary") for name in ("v10", "v2", "b", "a")]
-    room = pulp.LpVariable("room", 0, 9)
+    take = [model.add_variable(name, cat="Binary") for name in ("v10", "v2", "N", "UP")]
+    room = model.add_variable("room", 0, 9)
     model += 0.5 * room + 7
     model += pulp.lpDot(WEIGHTS, take) + room == CAPACITY, "fits"
     return model, take
@@ -123,6 +123,27 @@ def test_a_modelling_librarys_program_is_solved_as_it_is_written(written):
     np.testing.assert_allclose(fitted.decide(values)[:, :4], expected[:, ::-1])
     with pytest.raises(ValueError, match="list the predicted ones"):
         pllf.DecisionRegressor(model).fit(values, values)
+
+
+def test_items_that_are_fixed_unused_or_keyed_by_name():
+    model = pyomo.ConcreteModel()
+    model.x = pyomo.Var([*"abc"], domain=pyomo.Binary)
+    model.cost, model.one = (
+        pyomo.Objective(expr=0),
+        pyomo.Constraint(expr=sum(model.x.values()) == 1),
+    )
+    model.x["a"].fix(0)
+    values = pd.DataFrame({"c": [5.0], "b": [3.0], "a": [1.0]})
+    assert pllf.LinearProgram(model, items=model.x).solve(values).tolist() == [[0, 1, 0]]
+    assert pllf.LinearProgram(model, set={"one": 2}, items=model.x).solve(values).tolist() == [
+        [1, 1, 0]
+    ]
+
+    plan = pulp.LpProblem("plan")
+    take = [plan.add_variable(name, cat="Binary") for name in "cba"]
+    plan += take[0] + take[1] == 1
+    assert pllf.LinearProgram(plan, items=take).solve(values - 2).tolist() == [[0, 1, 1]]
+    assert pllf.LinearProgram(plan).solve(values[["c", "b"]]).tolist() == [[0, 1]]
 
 
 def test_a_pyepo_model_is_a_problem_and_a_pool_spares_its_solver():

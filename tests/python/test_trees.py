@@ -291,7 +291,8 @@ def test_lightgbm_is_not_thrown_by_a_few_wild_labels(wild):
 def test_lightgbm_finds_the_labels_level_without_an_intercept():
     X, y, weights = data()
     rows = lightgbm.Dataset(X, y, weight=weights)
-    plain = lightgbm.train({**QUIET, "objective": pllf.lightgbm.Objective(LOSS)}, rows, 200)
+    objective = pllf.lightgbm.Objective(LOSS, intercept=False)
+    plain = lightgbm.train({**QUIET, "objective": objective}, rows, 200)
     assert pinball(plain.predict(X)) < 0.5
     unstarted = pllf.lightgbm.train(LOSS, {**QUIET, "boost_from_average": False}, rows, 200)
     np.testing.assert_array_equal(unstarted.predict(X), plain.predict(X))

@@ -22,13 +22,10 @@ Dataset routes(Random& random, size_t rows, double signal, double shared) {
   return {x, y};
 }
 
-// A user's own code: a few steps of descent on a table of each feature's quartiles.
+// A user's own code: a few steps of descent on a table of steps in each route's own feature.
 Matrix<double> by_table(const Objective& objective, const Features& unseen) {
   const auto cell = [](const Features& x, size_t i, size_t t) {
-    const auto quartile = [&](size_t j) {
-      return static_cast<size_t>(std::clamp(x.values()(i, j) * 1.5F + 2, 0.0F, 3.0F));
-    };
-    return (quartile(0) * 4 + quartile(1)) * 2 + t;
+    return 2 * static_cast<size_t>(std::clamp(4 * x.values()(i, t) + 8, 0.0F, 15.0F)) + t;
   };
   const auto constant = objective.constant();
   std::vector<double> table(32);

@@ -102,6 +102,7 @@ TEST(JobOptions, EveryOneSurvivesJsonAndAnUnknownOneIsRefused) {
 
 TEST(Descriptors, AgreeWithWhatTheyDescribe) {
   for (const LearnerKind& kind : learner_kinds()) {
+    if (kind.name == "own") continue;  // Only Python can make that.
     EXPECT_EQ(make_learner(kind.name)->name(), kind.name);
   }
   for (const LossTraits& loss : loss_kinds()) {

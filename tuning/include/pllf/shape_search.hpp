@@ -25,6 +25,7 @@ struct CentredShape {
 struct LowestPoint {
   CentredShape point;
   std::vector<double> shares;  ///< The quadratic's value there, as a mix of the design's regrets.
+  double misfit = 0;           ///< How far, typically, those lie from the quadratic.
 };
 
 /// The same for `shape_design` followed by any centred shapes, and pulled towards `usual`.

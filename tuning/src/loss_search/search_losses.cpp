@@ -123,7 +123,7 @@ class DesignSearch {
   struct Leader {
     NamedLoss loss;
     Series regrets;
-    double doubt;
+    double doubt = 0, misfit = 0;
   };
 
   // One fit's regret is noisy, so the quadratic's stands for that of its lowest point.
@@ -141,8 +141,8 @@ class DesignSearch {
       doubts.push_back(doubts_[design_[p]]);
     }
     if (points.empty()) return std::nullopt;
-    const auto [point, shares] = lowest_point(points, regrets, weights, kUsualShape);
-    Leader best{at(point), Series(weights.size()), 0};
+    const auto [point, shares, misfit] = lowest_point(points, regrets, weights, kUsualShape);
+    Leader best{at(point), Series(weights.size()), 0, misfit};
     for (size_t p = 0; p < points.size(); ++p) {
       best.doubt += shares[p] * doubts[p];
       for (size_t i = 0; i < weights.size(); ++i) best.regrets[i] += shares[p] * regrets[p][i];
@@ -151,10 +151,10 @@ class DesignSearch {
     return best;
   }
 
-  // The best shape need only be ahead of squared error, but another loss must lead by two standard
-  // errors, since it is the best of several single fits.
+  // The best shape need only be ahead of squared error. A rival is the best of several single fits,
+  // so it must lead that by two standard errors, and the shape by one less the quadratic's misfit.
   NamedLoss choose(const Series& weights) const {
-    Leader leader{losses_[0], outcome(0).scores, 0};
+    Leader leader{losses_[0], outcome(0).scores};
     if (std::ranges::max(weights) == 0) return leader.loss;
     const double rounding = 1e-9 * std::abs(series_mean(leader.regrets, weights).mean);
     if (auto shape = best_shape(weights);
@@ -165,8 +165,12 @@ class DesignSearch {
     NamedLoss chosen = leader.loss;
     for (const size_t k : rivals_) {
       if (!outcomes_[k]) continue;
-      const Estimate own = gain(outcome(k).scores, leader.regrets, weights);
-      const double sure = own.mean - 2 * (own.error + doubts_[k]);
+      const auto ahead = [&](const Series& other, double errors) {
+        const Estimate own = gain(outcome(k).scores, other, weights);
+        return own.mean - errors * (own.error + doubts_[k]);
+      };
+      const double sure =
+          std::min(ahead(outcome(0).scores, 2), ahead(leader.regrets, 1) + leader.misfit);
       if (!(sure > lead)) continue;
       lead = sure;
       chosen = losses_[k];

@@ -62,7 +62,7 @@ std::string TunedLoss::summary() const {
                 "mean regret of ",
                 std::setprecision(4), regret.mean, ", and squared error ", base.mean,
                 ".\nThat is a gain of ", percent(gain.mean), " (95% interval ", percent(gain.low),
-                " to ", percent(gain.high), ")",
+                " to ", percent(std::min(gain.high, base.mean)), ")",
                 beats_squared_error() ? "." : ", so no gain is shown.", '\n');
 }
 

@@ -79,7 +79,8 @@ LowestPoint lowest_point(std::span<const CentredShape> design,
     }
   }
   const Eigen::RowVectorXd shares = terms(best) * fit;
-  return {best, {shares.begin(), shares.end()}};
+  const auto spare = static_cast<double>(count - (most_centring > 0 ? kTerms : kTerms - 3));
+  return {best, {shares.begin(), shares.end()}, (rows * surface - means).norm() / std::sqrt(spare)};
 }
 
 }  // namespace pllf
