@@ -54,7 +54,14 @@ class Bridged(torch.nn.Module):
         seed = torch.randint(2**62, (), device="cpu") if random else None
         rows = None if rows is None else torch.as_tensor(rows, device="cpu")
         target, weight = (None if t is None else t.detach() for t in (target, weight))
-        loss, gradient = _evaluate(values, target, weight, rows, seed, self._key)
+        traced = torch.compiler.is_compiling() or torch._C._are_functorch_transforms_active()
+        arguments = target, weight, rows, seed, self._key
+        if self._piecewise_linear:  # The added term is 0, and carries all the derivatives.
+            loss, gradient = (_operator if traced else _evaluate)(values.detach(), *arguments)
+            loss = loss + ((values - values.detach()) * gradient).sum()
+        else:
+            differentiable: Any = _operator if traced else _Eager.apply
+            loss, gradient = differentiable(values, *arguments)
         return loss.to(self._result_type(input, input.dtype)), gradient
 
 
@@ -79,7 +86,6 @@ def chosen_rows(rows: Tensor | None, count: int, wanted: int, among: str) -> lis
     return chosen
 
 
-@torch.library.custom_op("pllf_python::objective", mutates_args=())
 def _evaluate(
     input: Tensor,
     target: Tensor | None,
@@ -102,15 +108,16 @@ def _evaluate(
     return input.new_tensor(total * factor), torch.from_numpy(gradient * factor).to(input)
 
 
-@_evaluate.register_fake
+_operator = torch.library.custom_op("pllf_python::objective", _evaluate, mutates_args=())
+
+
+@_operator.register_fake
 def _(input: Tensor, *_: object) -> tuple[Tensor, Tensor]:
     return input.new_empty(()), input.new_empty(input.shape)
 
 
-def _remember(ctx: Any, inputs: tuple[Any, ...], output: tuple[Tensor, Tensor]) -> None:
-    ctx.save_for_backward(
-        output[1].detach() if _modules[inputs[-1]]._piecewise_linear else output[1]
-    )
+def _remember(ctx: Any, inputs: object, output: tuple[Tensor, Tensor]) -> None:
+    ctx.save_for_backward(output[1])
     ctx.set_materialize_grads(False)
 
 
@@ -120,4 +127,15 @@ def _backward(ctx: Any, outer: Tensor | None, second: Tensor | None) -> tuple[Te
     return None if outer is None else outer * ctx.saved_tensors[0], None, None, None, None, None
 
 
-_evaluate.register_autograd(_backward, setup_context=_remember)
+_operator.register_autograd(_backward, setup_context=_remember)
+
+
+class _Eager(torch.autograd.Function):
+    """The same, without the operator's dispatch, which takes longer than a small batch's solves."""
+
+    @staticmethod
+    def forward(ctx: Any, *inputs: Any) -> tuple[Tensor, Tensor]:
+        _remember(ctx, inputs, output := _evaluate(*inputs))
+        return output
+
+    backward = staticmethod(_backward)

@@ -153,6 +153,17 @@ def test_a_decision_loss_refuses_a_second_derivative_and_follows_the_seed():
     assert values[0] == values[2] != values[1]
 
 
+def test_a_decision_loss_compiles_and_spo_plus_works_under_torch_func():
+    p, y = torch.randn(8, 4, requires_grad=True), torch.randn(8, 4)
+    named = pllf.torch.PLLFLoss(pllf.DecisionLoss("spo+", pllf.TopK(2)))
+    compiled = torch.compile(named, backend="aot_eager", fullgraph=True)
+    [expected] = torch.autograd.grad(named(p, y), p)
+    torch.testing.assert_close(torch.autograd.grad(compiled(p, y), p)[0], expected)
+    torch.testing.assert_close(
+        torch.func.grad(pllf.torch.SPOPlusLoss(pllf.TopK(2)))(p, y), expected
+    )
+
+
 def test_a_problem_takes_any_tensor():
     values = torch.tensor([[3.0, 1, 2]], requires_grad=True)
     for given in (values, values.bfloat16()):

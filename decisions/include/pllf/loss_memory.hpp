@@ -19,6 +19,7 @@ class SolutionPool {
 
   struct Solutions {
     size_t size() const { return known_costs.size(); }
+    size_t width() const { return size() > 0 ? variables.size() / size() : 0; }
     std::vector<double> variables;    ///< One solution after another.
     std::vector<double> known_costs;  ///< Of each one's variables that are not items.
   };

@@ -8,9 +8,13 @@ namespace {
 
 using Eigen::ArrayXd;
 
-ArrayXd log_softmax(const ArrayXd& scores) {
-  const ArrayXd shifted = scores - scores.maxCoeff();
-  return shifted - std::log(shifted.exp().sum());
+// Turns scores into their softmax, and returns the log of the sum of their exponentials.
+double soften(ArrayXd& scores) {
+  const double most = scores.maxCoeff();
+  scores = (scores - most).exp();
+  const double sum = scores.sum();
+  scores /= sum;
+  return most + std::log(sum);
 }
 
 }  // namespace
@@ -59,12 +63,13 @@ double RankingLoss::loss(const Case& one, std::span<double> gradient) const {
     value = errors.square().mean();
     slopes = 2 * errors / count;
   } else {
-    const ArrayXd truth = log_softmax(-costs_in(pool, one.truth) / temperature_).exp();
-    const ArrayXd logs = log_softmax(-predicted / temperature_);
-    value = -(truth * logs).sum();
-    slopes = (truth - logs.exp()) / temperature_;
+    ArrayXd truth = costs_in(pool, one.truth) / -temperature_;
+    ArrayXd own = predicted / -temperature_;
+    soften(truth);
+    value = soften(own) + (truth * predicted).sum() / temperature_;
+    slopes = (truth - own) / temperature_;
   }
-  writable(gradient).noalias() += amounts_in(pool, gradient.size()) * slopes.matrix();
+  add_mixture(pool, slopes, gradient);
   if (kind_ != Kind::pointwise && kind_ != Kind::listwise) {
     writable(gradient) -= slopes.sum() * vector_of(one.best.first(gradient.size()));
   }
