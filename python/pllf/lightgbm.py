@@ -1,10 +1,9 @@
 """Any loss of pllf for `lightgbm.train`, `lightgbm.cv` and `LGBMRegressor`."""
 
 import contextlib
-import math
 import re
 import weakref
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,12 +13,12 @@ from numpy.typing import ArrayLike
 
 from . import _arrays, _losses, _trees
 from ._arrays import Doubles
+from ._lightgbm_intercept import BOOSTING, field, has_scores, is_built, keeping, starting_from
 from ._losses import AnyLoss, BoundLoss
 from ._trees import Floats, Rows
 
 _OBJECTIVE = ("objective", "objective_type", "app", "application", "loss")
 _METRIC = ("metric", "metrics", "metric_types")
-_BOOSTING = ("boosting", "boosting_type", "boost")
 _CLASSES = ("num_class", "num_classes")
 _WITHOUT_LINK = ("custom", "regression", "regression_l1", "huber", "fair", "quantile", "mape")
 
@@ -174,26 +173,24 @@ def train(
         _require_no_link(start)
         return lightgbm.train(params, train_set, num_boost_round, **options)
 
-    if any(_field(data, "label") is None for data in datasets):
+    if any(field(data, "label") is None for data in datasets):
         _build(params, train_set, valid, isinstance(loss, BoundLoss))
     with contextlib.ExitStack() as stack:
         wanted = str(params.get("boost_from_average")).lower() not in ("false", "-")
         constants = [0.0] * width
-        if wanted and _field(train_set, "init_score") is None:
-            rows = objective._rows(
-                _field(train_set, "label"), _field(train_set, "weight"), train_set
-            )
+        if wanted and field(train_set, "init_score") is None:
+            rows = objective._rows(field(train_set, "label"), field(train_set, "weight"), train_set)
             constants = rows.best_constant()
-            options["callbacks"] = [*(options.get("callbacks") or []), *_keeping(constants, params)]
-            stack.enter_context(_starting_from(constants, datasets))
-        started = [data for data in datasets if _has_scores(data)]
+            options["callbacks"] = [*(options.get("callbacks") or []), *keeping(constants, params)]
+            stack.enter_context(starting_from(constants, datasets))
+        started = [data for data in datasets if has_scores(data)]
         try:
             booster = lightgbm.train(params, train_set, num_boost_round, **options)
         except lightgbm.basic.LightGBMError as error:
             if "num_features()) > (0)" not in str(error):
                 raise
             return _without_splits(constants, params, train_set)
-        if not all(map(_has_scores, started)):
+        if not all(map(has_scores, started)):
             raise ValueError(
                 "a Dataset was last used with an init_model, so LightGBM has erased its starting "
                 "scores; make a new Dataset"
@@ -247,21 +244,14 @@ def _fit(estimator: Any, loss: BoundLoss, X: Any) -> Any:
         X,
         np.nan_to_num(loss.labels[:, 0]),
         init_score=start if len(constants) > 1 else start[:, 0],
-        callbacks=_keeping(constants, own),
+        callbacks=keeping(constants, own),
     )
     return estimator.set_params(objective=own["objective"], num_class=1)
 
 
 def _require_boosting(params: Mapping[str, Any]) -> None:
-    if {str(params.get(name)).lower() for name in _BOOSTING} & {"rf", "random_forest"}:
+    if {str(params.get(name)).lower() for name in BOOSTING} & {"rf", "random_forest"}:
         raise ValueError("LightGBM's random forests take no custom loss; use boosting='gbdt'")
-
-
-def _keeping(constants: list[float], params: Mapping[str, Any]) -> list[Any]:
-    """The callbacks that keep the intercept in the model."""
-    intercept = _AddIntercept(constants)
-    dart = any(str(params.get(name)).lower() == "dart" for name in _BOOSTING)
-    return [intercept, _HideIntercept(intercept)] if dart else [intercept]
 
 
 def _plain(params: Mapping[str, Any]) -> dict[str, Any]:
@@ -276,7 +266,7 @@ def _build(params: Mapping[str, Any], train_set: Any, valid: list[Any], bound: b
     right parameters."""
     for data in (train_set, *valid):
         in_memory = data.used_indices is None and np.ndim(data.data) > 0
-        if in_memory and _field(data, "label") is None and not bound:
+        if in_memory and field(data, "label") is None and not bound:
             raise ValueError("give each Dataset its label when you make it")
     lightgbm.train(_plain(params), train_set, 1, valid_sets=valid)
 
@@ -291,28 +281,11 @@ def _without_splits(
     return booster.set_leaf_output(0, 0, constants[0])
 
 
-def _is_built(data: lightgbm.Dataset) -> bool:
-    try:
-        return data.num_data() >= 0
-    except lightgbm.basic.LightGBMError:
-        return False
-
-
-def _field(data: lightgbm.Dataset, name: str) -> Any:
-    """Without building the dataset, which must first see the parameters."""
-    return data.get_field(name) if _is_built(data) else getattr(data, name)
-
-
-def _has_scores(data: lightgbm.Dataset) -> bool:
-    scores = _field(data, "init_score")
-    return scores is not None and bool(np.asarray(scores).any())
-
-
 def _require_finite(data: Any) -> None:
     """While that can be seen: building a dataset turns NaN into 0, and infinity into 1e38."""
-    subset = data.used_indices is not None and not _is_built(data)
+    subset = data.used_indices is not None and not is_built(data)
     for name in ("label", "weight"):
-        if (given := _field(data.reference if subset else data, name)) is None:
+        if (given := field(data.reference if subset else data, name)) is None:
             continue
         values = _arrays.numbers(given, f"the {name}s")
         if not np.isfinite(values[data.used_indices] if subset else values).all():
@@ -332,64 +305,3 @@ def _require_no_link(start: Any) -> None:
             f'init_model, of the kind "{kind}", transforms the sum of its trees; to go on from it, '
             "give its predictions to the Dataset as init_score"
         )
-
-
-@contextlib.contextmanager
-def _starting_from(constants: list[float], datasets: set[lightgbm.Dataset]) -> Iterator[None]:
-    own = {data: _field(data, "init_score") for data in datasets}
-    try:
-        for data, scores in own.items():
-            start = np.tile(constants, (len(_field(data, "label")), 1))
-            start += 0 if scores is None else np.reshape(scores, start.shape, order="F")
-            data.set_init_score(start if len(constants) > 1 else start[:, 0])
-        yield
-    finally:
-        for data, scores in own.items():
-            data.set_init_score(scores)
-            if scores is None and _is_built(data):  # That call alone leaves ours in place.
-                data.set_field("init_score", None)
-
-
-class _AddIntercept:
-    """Puts each constant into its output's first tree, before any other callback sees the model.
-    LightGBM's running scores have it already, from the datasets."""
-
-    def __init__(self, constants: list[float]) -> None:
-        self.order = -math.inf
-        self.constants, self.held = constants, False
-        self.leaves: list[int] = []
-
-    def __call__(self, env: Any) -> None:
-        if not self.leaves:
-            self.leaves = self._count_leaves(env.model.model_to_string())
-        self.hold(env.model, True)
-
-    def hold(self, booster: lightgbm.Booster, held: bool) -> None:
-        for tree, leaves in enumerate(self.leaves if held != self.held else []):
-            change = (held - self.held) * self.constants[tree]
-            for leaf in range(leaves):
-                booster.set_leaf_output(tree, leaf, booster.get_leaf_output(tree, leaf) + change)
-        self.held = held
-
-    @staticmethod
-    def _count_leaves(model: str) -> list[int]:
-        """From the model's text, which has the settings whatever alias or Dataset gave them."""
-        if "\n[linear_tree: 1]\n" in model:
-            raise ValueError(
-                "linear trees cannot hold the intercept; leave out linear_tree, or start the "
-                "Dataset from an init_score of your own"
-            )
-        if "\n[num_machines: 1]\n" not in model:
-            raise ValueError("each machine would fit its own intercept; train on one machine")
-        return list(map(int, re.findall(r"^num_leaves=(\d+)$", model, re.MULTILINE)))
-
-
-class _HideIntercept:
-    """Takes it out again for each round of DART, which drops and shrinks whole trees."""
-
-    def __init__(self, intercept: _AddIntercept) -> None:
-        self.order, self.before_iteration = math.inf, True
-        self.intercept = intercept
-
-    def __call__(self, env: Any) -> None:
-        self.intercept.hold(env.model, False)

@@ -50,6 +50,15 @@ def test_the_first_papers_driver_writes_its_table_and_figure():
     assert len(runs) == 6
     assert all(0.97 < float(r["pllf_regret"]) / float(r["floor_regret"]) < 1.5 for r in runs)
     assert ElementTree.parse("results/linear.svg").getroot().tag.endswith("svg")
+    assert rows_of(Path("results/summary.md").read_text()) == [row]
+    slopes, history = (
+        list(csv.DictReader(Path(f"results/linear-{name}.csv").read_text().splitlines()))
+        for name in ("slopes", "history")
+    )
+    assert [float(one["slope"]) > 0 for one in slopes] == 6 * ([False] * 6 + [True] * 7)
+    regrets = [float(one["validation_regret"]) for one in history]
+    assert len(regrets) == 6 * 15
+    assert regrets[:15] == sorted(regrets[:15], reverse=True)
 
 
 def test_the_second_papers_rates_are_one_one_and_two():

@@ -315,3 +315,15 @@ def test_gains_stay_gains_when_the_problem_changes():
     assert "are gains" in refusal("decide", "model", "train.csv", *PATH, "--from", 1, "--to", 4)
     pllf("tune", "train.csv", *WIDE, *top_two, "--maximize")
     assert pllf("decide", "model", "train.csv", *knapsack) == pllf("decide", "model", "train.csv")
+
+
+def test_a_tour_is_written_in_the_order_of_travel():
+    Path("graph.csv").write_text("name,from,to\na,1,2\nb,3,4\nc,1,3\nd,2,4\ne,1,4\nf,2,3\n")
+    rows = wide([*"abcdef"])
+    write("train.csv", rows)
+    tour = ["--problem", "tour", "--graph", "graph.csv", "--loss", "squared"]
+    pllf("tune", "train.csv", "--targets", "[a-f]", *WIDE[2:], *tour)
+    predicted = table("predict", "model", "train.csv")
+    for values, decision in zip(predicted, table("decide", "model", "train.csv"), strict=True):
+        best = min(["adbc", "afbe", "cfde"], key=lambda way: sum(float(values[e]) for e in way))
+        assert decision["tour"].replace(";", "") in (best, best[::-1])

@@ -112,6 +112,7 @@ Graph complete(size_t nodes, bool both_ways) {
 }
 
 // By trying every order, and dropping a start that already costs too much. No cost is negative.
+// NOLINTNEXTLINE(misc-no-recursion)
 double shortest_tour(const Matrix<double>& costs, std::vector<size_t>& order, size_t placed,
                      double so_far, double best) {
   if (placed == order.size()) return std::min(best, so_far + costs(order.back(), 0));

@@ -19,8 +19,9 @@ class Adapters : public testing::TestWithParam<std::string> {
     Matrix<float> x(rows, 2);
     Matrix<double> y(rows, targets);
     for (float& value : x) value = static_cast<float>(random.below(6));
-    for (size_t i = 0; i < y.size(); ++i)
+    for (size_t i = 0; i < y.size(); ++i) {
       y[i] = 4 * x(i / targets, i % targets) + 2 * random.normal();
+    }
     return {x, y};
   }
 };

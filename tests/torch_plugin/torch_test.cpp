@@ -2,6 +2,7 @@
 #include <torch/torch.h>
 
 #include <thread>
+#include <utility>
 
 #include <ATen/autocast_mode.h>
 #include "../../torch_plugin/src/tensors.hpp"
@@ -353,7 +354,7 @@ TEST(Mlp, SavesAModuleThatRunsWithoutPllf) {
 TEST(TorchLoss, CheckpointsKeepItsOptionsAndOnesOfL1LossStillLoad) {
   const auto holding = [](auto criterion) {
     auto module = std::make_shared<torch::nn::Module>();
-    module->register_module("criterion", criterion);
+    module->register_module("criterion", std::move(criterion));
     return module;
   };
   nn::PLLFLoss loaded(Loss::absolute());

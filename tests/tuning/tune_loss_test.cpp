@@ -31,8 +31,9 @@ Matrix<double> by_table(const Objective& objective, const Features& unseen) {
   std::vector<double> table(32);
   const auto predict = [&](const Features& x) {
     Matrix<double> values(x.rows(), 2);
-    for (size_t i = 0; i < values.size(); ++i)
+    for (size_t i = 0; i < values.size(); ++i) {
       values[i] = constant[i % 2] + table[cell(x, i / 2, i % 2)];
+    }
     return values;
   };
   const Features& x = objective.data().features;

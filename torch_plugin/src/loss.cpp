@@ -110,10 +110,9 @@ torch::Tensor objective_loss(const Objective& objective, const torch::Tensor& pr
   const auto targets = static_cast<int64_t>(objective.data().targets());
   require(predictions.is_floating_point(), "the predictions must be floating point, not ",
           predictions.dtype());
-  if (predictions.element_size() < 4) {  // A half type would overflow.
-    const auto value = objective_loss(objective, predictions.to(torch::kFloat), decisions, seed);
-    return autocasting(predictions) ? value : value.to(predictions.dtype());
-  }
+  // A half type would overflow.
+  const Tensor wide = predictions.to(at::promote_types(predictions.scalar_type(), torch::kFloat));
+  const auto type = (autocasting(predictions) ? wide : predictions).scalar_type();
   require(targets == 1 || (predictions.dim() == 2 && predictions.size(1) == targets),
           "the predictions have the shape ", predictions.sizes(), ", but must be [rows, ", targets,
           "]");
@@ -138,14 +137,14 @@ torch::Tensor objective_loss(const Objective& objective, const torch::Tensor& pr
       static_cast<double>(chosen.empty() ? objective.data().decisions() : chosen.size());
 
   // Taylor's series about the predictions, whose terms are 0 and carry the derivatives.
-  const auto mean = [&](const Tensor& sums) { return (sums / count).to(predictions.options()); };
+  const auto mean = [&](const Tensor& sums) { return (sums / count).to(wide.options()); };
   const bool linear = dynamic_cast<const PiecewiseLoss*>(&objective) != nullptr;
   if (!squared && !linear && predictions.requires_grad()) {
-    return FirstOrder::apply(predictions, mean(gradient)) + sum / count;
+    return (FirstOrder::apply(wide, mean(gradient)) + sum / count).to(type);
   }
-  const auto move = predictions - predictions.detach();
+  const auto move = wide - wide.detach();
   const auto slope = squared ? mean(gradient) + mean(curvature / 2) * move : mean(gradient);
-  return (move * slope).sum() + sum / count;
+  return ((move * slope).sum() + sum / count).to(type);
 }
 
 }  // namespace pllf::nn

@@ -17,8 +17,9 @@ std::string flag_of(const std::string& option) {
 
 json JobOptions::to_json() const {
   json saved{{"problem", problem.options}, {"set", problem.set}};
-  if (!own_learners.empty())
+  if (!own_learners.empty()) {
     saved.update({{"own_learners", own_learners}, {"own_beside", own_beside}});
+  }
   if (given_loss) saved["given_loss"] = loss_to_json(*given_loss);
   fields(*this, [&](const OptionInfo& option, const auto& value) {
     if constexpr (requires { value.has_value(); }) {

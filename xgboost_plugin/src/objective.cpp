@@ -60,8 +60,9 @@ void start_booster(BoosterHandle booster, DMatrixHandle matrix, const pllf::Obje
   Parameters changes = own_updater(config);
   // One that only changes trees has set its own aside, and keeps their intercept.
   if (!changes.empty() &&
-      (changes["updater"].starts_with("refresh") || changes["updater"].starts_with("prune")))
+      (changes["updater"].starts_with("refresh") || changes["updater"].starts_with("prune"))) {
     return;
+  }
   changes["num_target"] = to_text(objective.data().targets());
   const bool chosen = setting(config, "boost_from_average") == "0";
   if (!on_any_worker(chosen || !field(matrix, "base_margin").empty(), cluster)) {

@@ -52,8 +52,9 @@ void SolutionPool::commit() {
       if (solutions.size() == kMost) break;
       const auto& [variables, known] = *one;
       std::vector<float> rounded;
-      for (const double x : variables)
+      for (const double x : variables) {
         rounded.push_back(std::abs(x) < 1e-9 ? 0 : static_cast<float>(x));
+      }
       if (!seen.insert(std::move(rounded)).second) continue;
       solutions.variables.insert(solutions.variables.end(), variables.begin(), variables.end());
       solutions.known_costs.push_back(known);

@@ -109,8 +109,9 @@ std::vector<size_t> Tour::by_cuts(std::span<const double> costs) const {
       auto& loop = program.rows.emplace_back();
       loop.upper = static_cast<double>(std::ranges::count(part, root) - 1);
       for (size_t k = 0; k < edges_.size(); ++k) {
-        if (part[edges_[k].from] == root && part[edges_[k].to] == root)
+        if (part[edges_[k].from] == root && part[edges_[k].to] == root) {
           loop.terms.push_back({k, 1});
+        }
       }
     }
     if (std::ranges::max(part) > 0) continue;
@@ -140,6 +141,7 @@ std::vector<size_t> Tour::route(std::span<const double> decision) const {
   std::vector<size_t> items;
   std::vector<bool> visited(nodes_);
   // Items may be shared by edges, so a step can prove wrong and be taken back.
+  // NOLINTNEXTLINE(misc-no-recursion)
   const auto go_on = [&](const auto& again, size_t node) -> bool {
     if (items.size() == nodes_) return node == 0;
     if (visited[node]) return false;

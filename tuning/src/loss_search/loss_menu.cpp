@@ -67,8 +67,9 @@ LossMenu::LossMenu(const HeldOut& rows, const Matrix<double>& first, std::vector
       {.kind = spo_report, .settings = {{"report", 1 / spread}, {"centring", kCentring}}},
       {.kind = perturbed, .settings = {{"sigma", spread}, {"draws", 1}}}};
   const auto sparing = [&](LossChoice loss) {
-    if (loss.traits().on_decisions && problem.slow())
+    if (loss.traits().on_decisions && problem.slow()) {
       loss.settings.emplace("solved", share_to_solve(problem));
+    }
     return NamedLoss{std::move(loss)};
   };
   for (const LossChoice& loss : usual) {

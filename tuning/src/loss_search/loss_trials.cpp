@@ -7,8 +7,9 @@ namespace {
 
 std::vector<size_t> validated(const std::vector<Fold>& folds) {
   std::vector<size_t> all;
-  for (const Fold& fold : folds)
+  for (const Fold& fold : folds) {
     all.insert(all.end(), fold.validation.begin(), fold.validation.end());
+  }
   return all;
 }
 

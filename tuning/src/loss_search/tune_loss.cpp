@@ -20,8 +20,9 @@ TunedLoss tune_loss(const Dataset& data, const Problem& problem, const Objective
       accept(j, train(*make_objective(jobs[j].loss, problem, training),
                       data.select(jobs[j].fold->validation).features));
     };
-    if (options.threads != 1)
+    if (options.threads != 1) {
       return with_threads(options.threads, [&] { run_jobs(jobs.size(), fit); });
+    }
     for (size_t j = 0; j < jobs.size(); ++j) fit(j);
   };
   return search_losses(Hindsight(problem, data), run, options);
