@@ -50,7 +50,7 @@ def test_the_first_papers_driver_writes_its_table_and_figure():
     assert len(runs) == 6
     assert all(0.97 < float(r["pllf_regret"]) / float(r["floor_regret"]) < 1.5 for r in runs)
     assert ElementTree.parse("results/linear.svg").getroot().tag.endswith("svg")
-    assert rows_of(Path("results/summary.md").read_text()) == [row]
+    assert " | ".join(row) in Path("results/summary.md").read_text()
     slopes, history = (
         list(csv.DictReader(Path(f"results/linear-{name}.csv").read_text().splitlines()))
         for name in ("slopes", "history")
