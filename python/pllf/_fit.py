@@ -9,6 +9,7 @@ from sklearn.pipeline import Pipeline
 
 from . import _losses
 from ._losses import AnyLoss, BoundLoss
+from ._modelling import by_class
 
 
 def framework_of(model: object) -> str | None:
@@ -21,8 +22,7 @@ def framework_of(model: object) -> str | None:
         ("torch", "Module"): "torch",
         ("pllf", "Regressor"): "torch",
     }
-    kinds = ((kind.__module__.partition(".")[0], kind.__name__) for kind in type(model).__mro__)
-    return next((known[kind] for kind in kinds if kind in known), None)
+    return by_class(model, known)
 
 
 def fit(model: Any, loss: AnyLoss, X: Any, y: Any = None) -> Any:

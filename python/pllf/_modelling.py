@@ -16,9 +16,14 @@ _MODELS = {
 }
 
 
-def library_of(model: object) -> str | None:
+def by_class(model: object, known: dict[tuple[str, str], str]) -> str | None:
+    """The entry for the package and name of its class or a base, so that nothing is imported."""
     kinds = ((kind.__module__.partition(".")[0], kind.__name__) for kind in type(model).__mro__)
-    return next((_MODELS[kind] for kind in kinds if kind in _MODELS), None)
+    return next((known[kind] for kind in kinds if kind in known), None)
+
+
+def library_of(model: object) -> str | None:
+    return by_class(model, _MODELS)
 
 
 class PyEPOSolver:

@@ -84,9 +84,7 @@ class _Task:
         if self.per_row["weights"] is not None or (self.needs_rows and not by_column):
             given = {"y": self.y, **self.per_row}
             given = given if rows is None else _arrays.rows_of_each(given, rows)
-            if by_column:
-                own = DecisionLoss.from_json(text)
-            return _losses.bind(own, **given)
+            return _losses.bind((own.losses or SquaredError()) if by_column else own, **given)
         if not by_column:
             return own
         count = int(np.prod(np.shape(self.y)[1:]))

@@ -81,11 +81,13 @@ AllReduce cluster_of(nb::handle reduce);
 /// ctypes gives XGBoost's handles as numbers.
 inline void* handle_of(std::uintptr_t number) { return std::bit_cast<void*>(number); }
 
+/// Per row of the user's, its decision. `source` has that row for each of the data's, or is empty.
+std::vector<size_t> decision_of_rows(const Dataset& data, std::span<const size_t> source);
 /// Folds of rows as folds of decisions. Throws `Error` if one is parted.
 std::vector<Fold> decision_folds(const RowFolds& given, const DecisionRows& rows);
 
-/// What `work` returns, without the GIL. With `here` it stays on this thread, as a user's own
-/// solver must, so that Ctrl-C reaches it.
+/// What `work` returns, without the GIL. With `here` it stays on this
+/// thread, as a user's own solver must, so that Ctrl-C reaches it.
 template <class Work>
 std::invoke_result_t<Work> unlocked(bool here, Work work) {
   const nb::gil_scoped_release released;

@@ -139,20 +139,14 @@ std::vector<double> doubles(const Array<const float>& values) {
 
 Bound::Bound(std::shared_ptr<const Objective> own, std::span<const size_t> source,
              std::span<const double> start, bool stays_here)
-    : decision_of(own->data().rows()), here(stays_here) {
+    : decision_of(decision_of_rows(own->data(), source)), here(stays_here) {
   const Dataset& data = own->data();
-  std::vector<size_t> places(data.rows());
-  for (size_t i = 0; i < data.decisions(); ++i) {
-    for (size_t row = data.first_row(i); row < data.first_row(i + 1); ++row) {
-      const size_t theirs = source.empty() ? row : source[row];
-      places[theirs] = row;
-      decision_of[theirs] = i;
-    }
-  }
   if (!data.grouped() && start.empty()) {
     by_rows = std::move(own);
     return;
   }
+  auto places = index_range(0, data.rows());
+  for (size_t row = 0; row < source.size(); ++row) places[source[row]] = row;
   auto rows = std::make_unique<Dataset>(Dataset{.labels = data.labels});
   for (size_t i = 0; i < start.size(); ++i) rows->labels[i] -= start[i];
   rows->labels = rows->labels.select(places);

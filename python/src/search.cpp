@@ -181,13 +181,18 @@ class Training {
 
 }  // namespace
 
-std::vector<Fold> decision_folds(const RowFolds& given, const DecisionRows& rows) {
-  std::vector<size_t> decision_of(rows.source.size());
-  for (size_t i = 0; i < rows.data.decisions(); ++i) {
-    for (size_t k = 0; k < rows.data.row_count(i); ++k) {
-      decision_of[rows.source[rows.data.first_row(i) + k]] = i;
+std::vector<size_t> decision_of_rows(const Dataset& data, std::span<const size_t> source) {
+  std::vector<size_t> decision_of(data.rows());
+  for (size_t i = 0; i < data.decisions(); ++i) {
+    for (size_t row = data.first_row(i); row < data.first_row(i + 1); ++row) {
+      decision_of[source.empty() ? row : source[row]] = i;
     }
   }
+  return decision_of;
+}
+
+std::vector<Fold> decision_folds(const RowFolds& given, const DecisionRows& rows) {
+  const auto decision_of = decision_of_rows(rows.data, rows.source);
   const auto decisions = [&](const std::vector<size_t>& chosen) {
     std::map<size_t, size_t> counts;
     for (const size_t row : chosen) {
